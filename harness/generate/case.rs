@@ -1,0 +1,250 @@
+//! Writing one case: choosing moves, and taking back those that the case cannot use.
+
+use std::time::Duration;
+
+use streamcheck_model::{Bytes, Command, Expected, Group, Id, Stream};
+
+use super::dice::Dice;
+use super::mix::{BATCH, Mix, Move, Theme};
+use super::{Generator, Obstruction, garble};
+use crate::plan::{Actor, Forecast, Plan, Planner, Reads, TIME_OF_DAY_MS};
+use crate::scenario::{MAIN, Name, Run, Scenario, Step, Word};
+
+/// Reading the state more often costs more time than it finds faults.
+const READS: Reads = Reads::Sparse(16);
+const LONGEST_SLEEP: Duration = Duration::from_millis(30);
+
+pub type Words = Vec<Word>;
+
+/// Makes `Words` of anything that can be a word.
+macro_rules! words {
+    ($($word:expr),* $(,)?) => { vec![$($crate::scenario::Word::from($word)),*] };
+}
+pub(super) use words;
+
+pub struct Case<'a> {
+    pub generator: &'a Generator<'a>,
+    pub dice: Dice,
+    pub mix: Mix,
+    pub planner: Planner<'a>,
+    theme: Theme,
+    scenario: Scenario,
+    /// The steps after which the state is read out of turn.
+    watched: Vec<usize>,
+    /// The obstacles, each with whether this case goes ahead in spite of it.
+    obstacles: Vec<(Obstruction, bool)>,
+    /// Every ID that was added, even if it is gone.
+    pub added: Vec<Id>,
+    /// On a real clock, the names under which IDs from `*` are remembered.
+    pub named: Vec<(Id, Name)>,
+    /// The key and group that the next command is about.
+    pub key: Bytes,
+    pub group: Bytes,
+    /// Commands are being queued, so the state in view is not the one that they will meet.
+    pub in_transaction: bool,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(generator: &'a Generator<'a>, number: u64) -> Case<'a> {
+        let theme = Theme::draw(generator, number / BATCH);
+        let mut dice = Dice::new(generator.seed, number);
+        let mix = Mix::draw(&mut dice, generator, &theme);
+        let scenario = Scenario { protocol: Some(theme.protocol), node_limits: theme.node_limits, ..Scenario::default() };
+        let obstacles = generator.obstacles.iter().map(|&obstacle| (obstacle, !obstacle.is_total && dice.one_in(6))).collect();
+        let (key, group) = (mix.keys[0].clone(), mix.groups[0].clone());
+        let planner = new_planner(generator, &scenario, &theme);
+        let (watched, added, named) = Default::default();
+        Case { generator, dice, mix, planner, theme, scenario, watched, obstacles, added, named, key, group, in_transaction: false }
+    }
+
+    pub fn write(mut self) -> (Scenario, Plan) {
+        let meetings = self.theme.meetings.clone();
+        self.make_moves(self.mix.steps);
+        for (recovery, at_ms) in meetings {
+            if at_ms != self.planner.now_ms() && !self.take(Step::Advance(at_ms - self.planner.now_ms())) {
+                break;
+            }
+            recovery.into_iter().for_each(|kind| drop(self.take(Step::Recover(kind))));
+            self.make_moves(self.mix.steps / 4);
+        }
+        let plan = self.planner.finish(READS).expect("a generated case pins no reply");
+        (self.scenario, plan)
+    }
+
+    fn make_moves(&mut self, count: usize) {
+        for _ in 0..count {
+            let chosen = self.choose_move();
+            self.make(chosen);
+        }
+    }
+
+    /// Picks a move and what it is about, and mostly sees to it that there is something to act on.
+    pub fn choose_move(&mut self) -> Move {
+        use Move::*;
+        let chosen = self.dice.weighted(&self.mix.moves);
+        // A blocked reader's key is where things should happen.
+        let awaited = self.planner.model().awaited_keys().next().filter(|_| self.dice.percent(60)).cloned();
+        self.key = awaited.unwrap_or_else(|| self.dice.pick(&self.mix.keys));
+        let groups = self.planner.model().keyspace().get(&self.key).map(Stream::groups);
+        let existing = groups.and_then(|groups| self.dice.among(groups.keys())).cloned();
+        let is_free = chosen == CreateGroup || self.is_odd();
+        self.group = existing.filter(|_| !is_free).unwrap_or_else(|| self.dice.pick(&self.mix.groups));
+
+        let needs_rows = matches!(chosen, ReadHistory | Ack | Pending | Claim | Autoclaim | Nack);
+        let needs_group = needs_rows || matches!(chosen, ReadNew | SetCursor | DestroyGroup | CreateConsumer | DeleteConsumer | Block | Crash);
+        let is_string = self.stream().is_none() && self.planner.model().keyspace().iter().any(|(key, _)| *key == self.key);
+        let has_entries = self.stream().is_some_and(|stream| stream.length() > 0);
+        let has_news = self.stream().zip(self.group()).is_some_and(|(stream, group)| stream.last_id() > group.cursor);
+        let lacks_rows = needs_rows && self.group().is_some_and(|group| group.pending().is_empty());
+        match () {
+            () if self.dice.percent(15) => chosen,
+            () if is_string => Key,
+            () if needs_group && self.group().is_none() && !is_free => CreateGroup,
+            () if lacks_rows && has_news => ReadNew,
+            () if (lacks_rows || chosen == ReadNew) && !has_news && self.dice.percent(70) => Add,
+            () if matches!(chosen, Range | Delete | Trim | Read | DeleteWithPolicy) && !has_entries => Add,
+            () => chosen,
+        }
+    }
+
+    fn make(&mut self, chosen: Move) {
+        match chosen {
+            Move::Burst => self.burst(),
+            Move::Transaction => self.transaction(),
+            Move::Crash => self.crash(),
+            Move::Block => self.block(),
+            Move::Advance => self.advance(),
+            _ => {
+                let words = self.command(chosen);
+                let client = if self.dice.percent(self.mix.other_clients) { self.free_client() } else { None };
+                self.send(client.unwrap_or(MAIN), words);
+            }
+        }
+    }
+
+    /// The command for a move that is a single command. Any other move adds an entry.
+    pub fn command(&mut self, chosen: Move) -> Words {
+        let mut words = match chosen {
+            Move::Len => words!["XLEN", self.key.clone()],
+            Move::Range => self.range(),
+            Move::Delete => self.delete(),
+            Move::Trim => self.trim(),
+            Move::SetLastId => self.set_last_id(),
+            Move::Read => self.read(None),
+            Move::CreateGroup => self.create_group(),
+            Move::SetCursor => self.set_cursor(),
+            Move::DestroyGroup => self.on_group("DESTROY"),
+            Move::CreateConsumer => self.on_consumer("CREATECONSUMER"),
+            Move::DeleteConsumer => self.on_consumer("DELCONSUMER"),
+            Move::ReadNew => self.read_group(false, None),
+            Move::ReadHistory => self.read_group(true, None),
+            Move::Ack => self.ack(),
+            Move::Pending => self.pending(),
+            Move::Claim => self.claim(),
+            Move::Autoclaim => self.autoclaim(),
+            Move::Info => self.info(),
+            Move::Key => self.key_command(),
+            Move::DeleteWithPolicy => self.delete_with_policy(),
+            Move::Nack => self.nack(),
+            Move::Idempotency => self.idempotency(),
+            _ => self.add(),
+        };
+        while self.dice.percent(self.mix.garbling) {
+            garble::damage(&mut self.dice, &mut words);
+        }
+        if self.mix.lower_case {
+            garble::lower_keywords(&mut words);
+        }
+        words
+    }
+
+    pub fn send(&mut self, client: Name, words: Words) -> bool {
+        Run::new(words).is_ok_and(|run| self.take(Step::Run(Run { client, ..run })))
+    }
+
+    /// Adds a step, unless the plan refuses it or it leads where the case should not go.
+    pub fn take(&mut self, mut step: Step) -> bool {
+        if let Step::Run(run) = &mut step
+            && !self.generator.server.virtual_clock
+            && run.command == Command::Xadd
+            && run.words.iter().any(|word| word.is("*"))
+        {
+            run.bind = Some(format!("id{}", self.length() + 1).into());
+        }
+        let forecast = self.planner.push(&step).ok().filter(|forecast| self.allows(&step, forecast));
+        let Some(forecast) = forecast else {
+            self.rewind(self.scenario.steps.len());
+            return false;
+        };
+        if let (Some(run), Some(Expected::Id(id))) = (step.run(), &forecast.reply) {
+            self.added.push(*id);
+            self.named.extend(run.bind.iter().filter(|_| TIME_OF_DAY_MS.contains(&id.ms)).map(|name| (*id, name.clone())));
+        }
+        if self.obstacles_met(&step, &forecast).next().is_some() {
+            self.watched.push(self.scenario.steps.len());
+        }
+        self.scenario.steps.push(step);
+        self.read_state(self.scenario.steps.len() - 1);
+        true
+    }
+
+    fn allows(&self, step: &Step, forecast: &Forecast) -> bool {
+        let is_meeting = forecast.situations.contains(streamcheck_model::Situation::Expired);
+        !forecast.is_undecidable
+            && (forecast.sleep <= LONGEST_SLEEP || is_meeting)
+            && forecast.hazards.is_disjoint(self.generator.hazards)
+            && !self.planner.is_blocked(&MAIN)
+            && self.obstacles_met(step, forecast).all(|goes_ahead| goes_ahead)
+    }
+
+    fn obstacles_met(&self, step: &Step, forecast: &Forecast) -> impl Iterator<Item = bool> {
+        let committed = forecast.committed.iter().map(|(command, situations)| (Actor::Command(*command), *situations));
+        let acts = [(Actor::of(step), forecast.situations)].into_iter().chain(committed);
+        let fires = move |obstacle: &Obstruction| acts.clone().any(|(actor, situations)| obstacle.trigger.fires(actor, situations));
+        self.obstacles.iter().filter(move |(obstacle, _)| fires(obstacle)).map(|(_, goes_ahead)| *goes_ahead)
+    }
+
+    fn read_state(&mut self, step: usize) {
+        let is_watched = self.watched.contains(&step) || matches!(self.scenario.steps[step], Step::Recover(_));
+        // A long case has a large state, which is read less often.
+        let every = if is_watched { Reads::Sparse(1) } else if step > 128 { Reads::Sparse(step.next_power_of_two()) } else { READS };
+        self.planner.read_state_if_due(every, step, usize::MAX);
+    }
+
+    pub fn length(&self) -> usize {
+        self.scenario.steps.len()
+    }
+
+    /// Goes back to the first `length` steps. That is rare, so the plan is simply made again.
+    pub fn rewind(&mut self, length: usize) {
+        self.scenario.steps.truncate(length);
+        self.watched.retain(|&step| step < length);
+        self.planner = new_planner(self.generator, &self.scenario, &self.theme);
+        for index in 0..length {
+            self.planner.push(&self.scenario.steps[index]).expect("the step was accepted before");
+            self.read_state(index);
+        }
+        self.named.retain(|(_, name)| self.planner.bindings().has(name));
+    }
+
+    pub fn stream(&self) -> Option<&Stream> {
+        self.planner.model().keyspace().get(&self.key)
+    }
+
+    pub fn group(&self) -> Option<&Group> {
+        self.stream()?.groups().get(&self.group)
+    }
+
+    pub fn is_odd(&mut self) -> bool {
+        self.dice.percent(self.mix.oddity)
+    }
+
+    pub fn wants_option(&mut self) -> bool {
+        self.dice.percent(self.mix.options)
+    }
+}
+
+fn new_planner<'a>(generator: &'a Generator, scenario: &Scenario, theme: &Theme) -> Planner<'a> {
+    let keeps_log = theme.meetings.iter().any(|(recovery, _)| recovery.is_some_and(|kind| kind.replays_log()));
+    Planner::new(scenario, generator.server, keeps_log).expect("a theme has only settings that the server allows")
+}

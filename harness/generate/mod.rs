@@ -1,0 +1,60 @@
+//! Generating scenarios from a seed, with the model's state in view so that most steps do something.
+//!
+//! Case N depends only on the seed, N, the server's capabilities and the faults to keep away from.
+
+mod case;
+mod dice;
+mod disruptions;
+mod garble;
+mod group_commands;
+mod mix;
+mod stream_commands;
+mod tour;
+mod values;
+
+use enumset::{EnumSet, EnumSetType};
+use streamcheck_model::Bugs;
+use strum::{EnumString, IntoStaticStr};
+
+pub use mix::BATCH;
+pub use tour::{Stop, tour};
+
+use crate::plan::{Capabilities, Plan, Trigger};
+use crate::scenario::Scenario;
+
+/// A kind of trouble that a check can put a server through.
+#[derive(Debug, EnumSetType, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Disruption {
+    /// Consumers' connections drop.
+    Crash,
+    /// Readers block.
+    Block,
+    /// The clock jumps forwards and back.
+    Clock,
+    /// The server restarts, fails over, or dumps and restores its keys.
+    Recover,
+}
+
+pub struct Generator<'a> {
+    pub seed: u64,
+    pub server: &'a Capabilities,
+    pub disruptions: EnumSet<Disruption>,
+    /// Steps that are known to go wrong in a way that ends a case.
+    pub obstacles: &'a [Obstruction],
+    /// The fatal bugs whose preconditions are not to be met.
+    pub hazards: Bugs,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Obstruction {
+    pub trigger: Trigger,
+    /// Nothing is to be learnt from it. Otherwise a few cases go on, since it may hide another fault.
+    pub is_total: bool,
+}
+
+impl Generator<'_> {
+    pub fn case(&self, number: u64) -> (Scenario, Plan) {
+        case::Case::new(self, number).write()
+    }
+}

@@ -1,0 +1,61 @@
+//! What a server allows, which decides what can be asked of it and how exactly it is judged.
+
+use enumset::EnumSet;
+use streamcheck_model::{Bugs, NodeLimits, Profile, Protocol, Recovery, Setup};
+
+/// Where every scenario starts on a virtual clock: 18 May 2033. It lies ahead of the real time,
+/// so that a server's timed waits sleep and do not spin.
+pub const EPOCH_MS: i64 = 2_000_000_000_000;
+
+/// The times that a real clock can show, and so the IDs that `*` can give on one.
+pub const TIME_OF_DAY_MS: std::ops::Range<u64> = 1_000_000_000_000..4_000_000_000_000;
+
+#[derive(Clone, Debug)]
+pub struct Capabilities {
+    pub profile: Profile,
+    pub protocols: Vec<Protocol>,
+    /// Known only for servers that pack entries as Redis does.
+    pub node_limits: Option<NodeLimits>,
+    pub sets_node_limits: bool,
+    /// Timestamps follow the virtual clock.
+    pub virtual_clock: bool,
+    /// BLOCK timeouts do too.
+    pub virtual_timers: bool,
+    /// Commands run one at a time, so a reply shows that all sent before it has been dealt with.
+    /// Otherwise the order in which readers blocked is unknown, and pauses stand in for proof.
+    pub in_order: bool,
+    /// XINFO STREAM FULL shows the whole state.
+    pub full_info: bool,
+    pub recoveries: EnumSet<Recovery>,
+    /// The server is a value in this process, and does at once whatever it is going to do.
+    pub in_process: bool,
+    /// The server is someone else's, and must not be put at risk.
+    pub is_borrowed: bool,
+    /// The bugs that can crash this server or spoil its snapshots.
+    pub hazards: Bugs,
+}
+
+impl Capabilities {
+    /// A server of which nothing is known but its profile.
+    pub fn plain(profile: Profile) -> Capabilities {
+        Capabilities {
+            profile,
+            protocols: vec![Protocol::Resp2],
+            node_limits: None,
+            sets_node_limits: false,
+            virtual_clock: false,
+            virtual_timers: false,
+            in_order: false,
+            full_info: false,
+            recoveries: EnumSet::empty(),
+            in_process: false,
+            is_borrowed: false,
+            hazards: profile.bugs().iter().filter(|bug| bug.is_fatal()).collect(),
+        }
+    }
+
+    /// The model for a scenario on this server.
+    pub fn setup(&self, node_limits: Option<NodeLimits>, bugs: Bugs, keeps_log: bool) -> Setup {
+        Setup { profile: self.profile, bugs, node_limits: node_limits.or(self.node_limits), keeps_log }
+    }
+}

@@ -1,0 +1,95 @@
+//! Running plans against a server, many side by side, and recording what happens.
+//!
+//! Each plan is a lane with its own key prefix. In a round every lane sends what it can without
+//! waiting, and then all replies are read, so a round trip is paid once for all of them.
+
+mod history;
+mod lane;
+mod pace;
+mod stage;
+
+use std::sync::atomic::AtomicBool;
+
+use itertools::Itertools;
+
+pub use history::{End, History, Late, Outcome, Record};
+pub use pace::Pace;
+
+use crate::Error;
+use crate::plan::Plan;
+use crate::target::Server;
+
+/// Why nothing more can be run.
+#[derive(Clone, Debug)]
+pub enum Halt {
+    Interrupted,
+    Refused(Error),
+    /// The server broke and stayed down, while the plans with these indices were running.
+    Down(String, Vec<usize>),
+}
+
+pub struct Runner<'a> {
+    pub server: &'a mut Server,
+    pub stop: &'a AtomicBool,
+    pub pace: Pace,
+}
+
+impl Runner<'_> {
+    /// Runs the plans. If the server breaks, the unfinished ones are run again singly to see which
+    /// did it, and those after the first that does are abandoned.
+    pub fn run(&mut self, plans: &[&Plan]) -> Result<Vec<History>, Halt> {
+        let mut histories = vec![History::default(); plans.len()];
+        let by_stage = (0..plans.len()).sorted_by_key(|&index| &plans[index].stage);
+        for (_, indices) in &by_stage.chunk_by(|&index| &plans[index].stage) {
+            let indices = indices.collect_vec();
+            for (&index, history) in indices.iter().zip(self.run_together(plans, &indices, self.pace)?) {
+                histories[index] = history;
+            }
+            if indices.iter().any(|&index| histories[index].is_broken()) {
+                self.find_breaker(plans, &indices, &mut histories)?;
+            }
+        }
+        Ok(histories)
+    }
+
+    fn find_breaker(&mut self, plans: &[&Plan], indices: &[usize], histories: &mut [History]) -> Result<(), Halt> {
+        let unfinished = indices.iter().copied().filter(|&index| !matches!(histories[index].end, End::Complete | End::Overdue)).collect_vec();
+        let died = |history: &History| matches!(history.end, End::Broken(_, _, Some(_)) | End::NotRecovered(..));
+        let evidence = unfinished.iter().find(|&&index| died(&histories[index]) || (indices.len() == 1 && histories[index].is_broken()));
+        let evidence = evidence.map(|&index| (index, histories[index].clone()));
+        unfinished.iter().for_each(|&index| histories[index] = History::default());
+        for index in unfinished {
+            histories[index] = self.run_together(plans, &[index], Pace { stepwise: true, ..self.pace })?.remove(0);
+            if histories[index].is_broken() {
+                return Ok(());
+            }
+        }
+        // No plan does it step by step, but it did happen.
+        if let Some((index, history)) = evidence {
+            histories[index] = history;
+        }
+        Ok(())
+    }
+
+    /// Runs plans of one stage, and leaves the server working and free of their keys.
+    fn run_together(&mut self, plans: &[&Plan], indices: &[usize], pace: Pace) -> Result<Vec<History>, Halt> {
+        let plans = indices.iter().map(|&index| plans[index]).collect_vec();
+        let pace = pace.allowing_for(plans.iter().map(|plan| plan.ops.len()).sum());
+        let down = |cause: String| Halt::Down(cause, indices.to_vec());
+        if stage::set_up(self.server, &plans).is_err() {
+            self.server.revive().and_then(|()| stage::set_up(self.server, &plans)).map_err(|cause| Halt::Down(cause, Vec::new()))?;
+        }
+        let mut histories = stage::perform(self.server, &plans, pace, self.stop)?;
+        if !histories.iter().any(History::is_broken) && self.server.clean_up().is_ok() {
+            return Ok(histories);
+        }
+        let obituary = self.server.obituary();
+        for history in &mut histories {
+            if let End::Broken(_, _, last_words) = &mut history.end {
+                last_words.clone_from(&obituary);
+            }
+        }
+        self.server.revive().map_err(down)?;
+        Ok(histories)
+    }
+}

@@ -1,0 +1,178 @@
+//! Scenarios. A generated case, a file and a shrunk finding are all a [`Scenario`].
+
+mod files;
+mod outline;
+mod pin;
+mod read;
+mod word;
+mod write;
+
+use std::fmt;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use streamcheck_model::{Bytes, Command, Line, NodeLimits, Protocol, Recovery};
+
+use crate::text::{did_you_mean, quote};
+
+pub use files::{ScenarioFile, built_in, load, read_text, replace_file};
+pub use outline::Outline;
+pub use pin::Pin;
+pub use read::{Mistake, Raw, parse_duration};
+pub use word::{Bindings, Piece, Word, split};
+pub use write::scalar;
+
+/// The name of a client or of a remembered reply.
+pub type Name = hipstr::HipStr<'static>;
+
+/// The client of a step that names none.
+pub const MAIN: Name = Name::from_static("main");
+
+/// Steps to run against a server, with the settings that they need.
+///
+/// It is read from YAML with [`str::parse`], and written with [`Scenario::to_yaml`].
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Scenario {
+    /// What the scenario shows.
+    pub about: Option<String>,
+    /// The profiles for which it holds; all, if there are none.
+    pub profiles: Vec<Line>,
+    /// The protocol to speak, if only one will do.
+    pub protocol: Option<Protocol>,
+    /// The node size to set on the server.
+    pub node_limits: Option<NodeLimits>,
+    /// The steps, in order.
+    pub steps: Vec<Step>,
+}
+
+/// One thing that happens.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// A client sends a command.
+    Run(Run),
+    /// A client's connection drops.
+    Crash(Name),
+    /// The clock moves by so many milliseconds, perhaps backwards.
+    Advance(i64),
+    /// The state moves to a new home.
+    Recover(Recovery),
+}
+
+/// A command, who sends it, and what becomes of the reply.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Run {
+    pub(crate) command: Command,
+    pub(crate) words: Arc<[Word]>,
+    pub(crate) client: Name,
+    pub(crate) bind: Option<Name>,
+    pub(crate) expect: Option<Arc<Pin>>,
+    /// The connection drops before the reply is read.
+    pub(crate) unread: bool,
+}
+
+impl Run {
+    /// The only way to make a step of words, so that nothing outside the model is ever sent.
+    pub(crate) fn new(words: impl Into<Arc<[Word]>>) -> Result<Run, String> {
+        let words = words.into();
+        let plain: Vec<Bytes> = words.iter().map(Word::literal_part).collect();
+        let command = Command::identify(&plain).ok_or_else(|| outside_the_model(&plain))?;
+        let fixed = match command {
+            Command::Copy => words.len(),
+            _ => command.key_positions(&plain).end,
+        };
+        if words[..fixed].iter().enumerate().any(|(index, word)| {
+            let is_value = index > 0 && matches!(command, Command::Xread | Command::Xreadgroup);
+            word.text().is_none() && (!is_value || command.key_positions(&plain).contains(&index))
+        }) {
+            return Err("a command name or a key cannot hold a ${name}".into());
+        }
+        Ok(Run { command, words, client: MAIN, bind: None, expect: None, unread: false })
+    }
+
+    /// A command of plain words.
+    pub(crate) fn of(words: impl IntoIterator<Item = Bytes>) -> Option<Run> {
+        Run::new(words.into_iter().map(Word::Text).collect::<Arc<_>>()).ok()
+    }
+
+    /// The same step with other words, if they are a modelled command.
+    pub(crate) fn reworded(&self, words: Vec<Word>) -> Option<Run> {
+        let Run { command, words, .. } = Run::new(words).ok()?;
+        Some(Run { command, words, ..self.clone() })
+    }
+
+    /// The words, with any `${name}` left out.
+    pub(crate) fn plain_words(&self) -> Vec<Bytes> {
+        self.words.iter().map(Word::literal_part).collect()
+    }
+
+    /// The command that the step sends.
+    pub fn command(&self) -> Command {
+        self.command
+    }
+
+    /// The client that sends it.
+    pub fn client(&self) -> &str {
+        &self.client
+    }
+}
+
+fn outside_the_model(words: &[Bytes]) -> String {
+    let name = quote(words.first().map_or(&[], |name| &name[..name.len().min(40)]));
+    match name.to_uppercase().as_str() {
+        "SET" => "SET is modelled only as `SET key value`; remove its options".into(),
+        "COPY" => "COPY is modelled only within one database; remove DB".into(),
+        _ => {
+            let hint = did_you_mean(&name, Command::all().map(Command::name));
+            format!("`{name}` is not a modelled command, so it is never sent{hint}")
+        }
+    }
+}
+
+impl Step {
+    pub(crate) fn run(&self) -> Option<&Run> {
+        if let Step::Run(run) = self { Some(run) } else { None }
+    }
+
+    /// The client that acts, if the step has one.
+    pub(crate) fn client(&self) -> Option<&Name> {
+        match self {
+            Step::Run(Run { client, .. }) | Step::Crash(client) => Some(client),
+            Step::Advance(_) | Step::Recover(_) => None,
+        }
+    }
+}
+
+impl Scenario {
+    /// The same settings with other steps.
+    pub(crate) fn with_steps(&self, steps: Vec<Step>) -> Scenario {
+        let (protocol, node_limits) = (self.protocol, self.node_limits);
+        Scenario { protocol, node_limits, steps, ..Scenario::default() }
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.words.iter().format(" "))
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Step::Run(run) => run.fmt(f),
+            Step::Crash(client) => write!(f, "crash: {client}"),
+            Step::Advance(ms) => write!(f, "advance: {}", write::duration(*ms)),
+            Step::Recover(recovery) => write!(f, "recover: {}", recovery.name()),
+        }
+    }
+}
+
+/// As YAML, so that a failed assertion prints a file that can be replayed.
+impl fmt::Debug for Scenario {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{}", self.to_yaml())
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,104 @@
+//! `expect`: a reply that a scenario pins, on top of what the model says.
+
+use itertools::Itertools;
+use serde_yaml::Value;
+use streamcheck_model::{Bytes, Reply};
+
+use super::word::{Bindings, Piece, Word, split};
+use super::Name;
+use crate::text::{has_placeholder, quote};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Pin {
+    Int(i64),
+    Text(Word),
+    List(Vec<Pin>),
+    Nil,
+    /// An error that starts with these words.
+    Error(String),
+    Any,
+}
+
+impl Pin {
+    /// One pin serves both protocols: a map matches a flat list, and a list of pairs.
+    pub fn admits(&self, reply: &Reply, bindings: &Bindings) -> bool {
+        let all = |pins: &[Pin], items: &[Reply]| {
+            pins.len() == items.len() && pins.iter().zip(items).all(|(pin, item)| pin.admits(item, bindings))
+        };
+        match (self, reply) {
+            (Pin::Any, _) => true,
+            (Pin::Nil, _) => reply.is_nil(),
+            (Pin::Int(value), _) => reply.int() == Some(*value),
+            (Pin::Text(word), _) => reply.text() == Some(&word.resolve(bindings)),
+            (Pin::Error(start), Reply::Error(text)) => {
+                let without_code = text.splitn(2, |&byte| byte == b' ').nth(1).unwrap_or_default();
+                [text, without_code].iter().filter_map(|text| text.strip_prefix(start.as_bytes())).any(|rest| {
+                    !rest.first().is_some_and(u8::is_ascii_alphanumeric)
+                })
+            }
+            (Pin::List(pins), Reply::Array(items)) => all(pins, items),
+            (Pin::List(pins), Reply::Map(items)) if pins.len() * 2 == items.len() => {
+                let mut pairs = pins.iter().zip(items.chunks(2));
+                pairs.all(|(pin, pair)| matches!(pin, Pin::List(pins) if all(pins, pair)))
+            }
+            (Pin::List(pins), Reply::Map(items)) => all(pins, items),
+            _ => false,
+        }
+    }
+
+    pub fn variables(&self) -> Vec<&Name> {
+        match self {
+            Pin::Text(word) => word.variables().collect(),
+            Pin::List(pins) => pins.iter().flat_map(Pin::variables).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn from_yaml(value: &Value) -> Result<Pin, String> {
+        const FORMS: &str = "`expect` takes an integer, a string, a list, null, {error: CODE}, \
+            {quoted: WORD} or {any: true}; put quotes around a value that is meant as a string";
+        Ok(match value {
+            Value::Null => Pin::Nil,
+            Value::Number(number) => Pin::Int(number.as_i64().ok_or(FORMS)?),
+            Value::String(text) => Pin::Text(Word::unquoted(text)?),
+            Value::Sequence(items) => Pin::List(items.iter().map(Pin::from_yaml).try_collect()?),
+            Value::Mapping(map) => match map.iter().exactly_one().map(|(key, value)| (key.as_str(), value)) {
+                Ok((Some("any"), Value::Bool(true))) => Pin::Any,
+                Ok((Some("error"), Value::String(start))) if !start.is_empty() => Pin::Error(start.clone()),
+                Ok((Some("quoted"), Value::String(word))) => {
+                    Pin::Text(split(word, true)?.into_iter().exactly_one().map_err(|_| FORMS)?)
+                }
+                _ => return Err(FORMS.into()),
+            },
+            _ => return Err(FORMS.into()),
+        })
+    }
+
+    /// The pin on one line of YAML.
+    pub fn to_yaml(&self) -> String {
+        let string = |text: &str| serde_json::Value::from(text).to_string();
+        let is_prose = |text: &Bytes| {
+            !has_placeholder(text) && text.iter().all(|byte| (b' '..=b'~').contains(byte))
+        };
+        match self {
+            Pin::Int(value) => value.to_string(),
+            Pin::Nil => "null".into(),
+            Pin::Any => "{any: true}".into(),
+            Pin::Error(start) => format!("{{error: {}}}", if is_bare(start) { start.clone() } else { string(start) }),
+            Pin::List(pins) => format!("[{}]", pins.iter().map(Pin::to_yaml).format(", ")),
+            Pin::Text(Word::Text(text)) if is_bare(&quote(text)) => quote(text),
+            Pin::Text(Word::Text(text)) if is_prose(text) => string(&String::from_utf8_lossy(text)),
+            Pin::Text(word @ Word::Template(pieces)) if matches!(pieces[..], [Piece::Variable(_)]) => {
+                string(&word.to_string())
+            }
+            Pin::Text(word) => format!("{{quoted: {}}}", string(&word.to_string())),
+        }
+    }
+}
+
+/// Whether YAML reads the text as a string without quotes, even inside a list.
+fn is_bare(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        && matches!(serde_yaml::from_str(text), Ok(Value::String(_)))
+}

@@ -1,0 +1,54 @@
+//! Writing a scenario as YAML.
+
+use itertools::Itertools;
+use streamcheck_model::NodeLimits;
+
+use super::{MAIN, Run, Scenario, Step};
+
+impl Scenario {
+    /// The scenario as a file, which reads back as the same scenario.
+    pub fn to_yaml(&self) -> String {
+        let mut lines = Vec::from_iter(self.about.iter().map(|about| format!("about: {}", scalar(about))));
+        if !self.profiles.is_empty() {
+            lines.push(format!("profiles: [{}]", self.profiles.iter().map(|line| line.name()).format(", ")));
+        }
+        lines.extend(self.protocol.map(|protocol| format!("resp: {}", protocol as u8)));
+        lines.extend(self.node_limits.map(|NodeLimits { entries, bytes }| {
+            format!("config: {{stream-node-max-entries: {entries}, stream-node-max-bytes: {bytes}}}")
+        }));
+        lines.push("steps:".into());
+        lines.extend(self.steps.iter().map(|step| match step {
+            Step::Run(run) => format!("  - {}", run.yaml_lines().join("\n    ")),
+            Step::Crash(client) => format!("  - crash: {}", scalar(client)),
+            _ => format!("  - {step}"),
+        }));
+        lines.join("\n") + "\n"
+    }
+}
+
+impl Run {
+    fn yaml_lines(&self) -> Vec<String> {
+        let keys = [
+            (self.client != MAIN).then(|| format!("client: {}", scalar(&self.client))),
+            self.bind.as_ref().map(|name| format!("as: {}", scalar(name))),
+            self.expect.as_ref().map(|pin| format!("expect: {}", pin.to_yaml())),
+            self.unread.then(|| "unread: true".into()),
+        ];
+        let command = scalar(&self.to_string());
+        let first = if keys.iter().all(Option::is_none) { command } else { format!("run: {command}") };
+        [first].into_iter().chain(keys.into_iter().flatten()).collect()
+    }
+}
+
+/// A string on one line, in quotes if YAML needs them.
+pub fn scalar(text: &str) -> String {
+    let yaml = serde_yaml::to_string(text).unwrap_or_default();
+    // JSON strings are YAML too, and never take a second line.
+    yaml.lines().exactly_one().map_or_else(|_| serde_json::Value::from(text).to_string(), String::from)
+}
+
+pub fn duration(ms: i64) -> String {
+    let units = [(3_600_000, "h"), (60_000, "m"), (1000, "s")];
+    let (size, unit) = units.into_iter().find(|(size, _)| ms % size == 0).unwrap_or((1, "ms"));
+    format!("{}{unit}", ms / size)
+}

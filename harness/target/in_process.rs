@@ -1,0 +1,206 @@
+//! A server that is a value in this process, reached through the same bytes as any other.
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Write};
+use std::os::fd::BorrowedFd;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use streamcheck_model::{Bytes, ClientId, NodeLimits, Recovery, Reply};
+
+use super::connection::Wire;
+use super::host::{Host, Outcome, Ownership};
+use crate::resp::{Decoder, encode_reply};
+use crate::text::printable;
+
+/// A stream implementation that is tested with no socket. Only [`Backend::execute`] is required.
+///
+/// A panic in any method counts as a crash: it becomes a finding, and testing goes on with a new
+/// backend.
+pub trait Backend: Send {
+    /// Runs a command, and gives its reply, or `None` if the client is now blocked.
+    ///
+    /// Answer a command that you lack with an error such as `ERR unknown command`. That includes
+    /// `HELLO`, `INFO` and `TIME`, which are asked once; the harness answers `PING` itself.
+    fn execute(&mut self, client: ClientId, command: &[Bytes]) -> Option<Reply>;
+
+    /// The reply for a blocked client, once there is one.
+    fn poll(&mut self, _client: ClientId) -> Option<Reply> {
+        None
+    }
+
+    /// The client's connection has dropped.
+    fn disconnect(&mut self, _client: ClientId) {}
+
+    /// Makes `unix_ms` the present time, for timestamps and timeouts, until the next call.
+    /// Returns whether the backend follows this clock; if it does not, times are judged as intervals.
+    fn set_clock(&mut self, _unix_ms: i64) -> bool {
+        false
+    }
+
+    /// Packs entries from now on exactly as Redis does with these settings, and returns whether it
+    /// can. If it cannot, any legal approximate trim is accepted.
+    fn set_node_limits(&mut self, _limits: NodeLimits) -> bool {
+        false
+    }
+
+    /// Gets ready for a later [`Backend::recover`], and returns whether that kind is supported.
+    fn prepare(&mut self, _recovery: Recovery) -> bool {
+        false
+    }
+
+    /// Moves the state to a new home. Every client has disconnected.
+    fn recover(&mut self, _recovery: Recovery) {}
+}
+
+pub type Factory = Arc<dyn Fn() -> Box<dyn Backend> + Send + Sync>;
+
+/// The backend, or what it said when it panicked.
+#[derive(Clone)]
+struct Life(Arc<Mutex<Result<Box<dyn Backend>, String>>>);
+
+impl Life {
+    fn with<T>(&self, work: impl FnOnce(&mut dyn Backend) -> T) -> Result<T, String> {
+        let mut life = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let backend = life.as_mut().map_err(|last_words| last_words.clone())?;
+        catch_unwind(AssertUnwindSafe(|| work(&mut **backend))).map_err(|panic| {
+            let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            let last_words = printable(format!("it panicked: {}", said.unwrap_or("(no message)")));
+            *life = Err(last_words.clone());
+            last_words
+        })
+    }
+
+    fn agrees(&self, work: impl FnOnce(&mut dyn Backend) -> bool) -> Outcome {
+        if self.with(work)? { Ok(()) } else { Err("the backend does not support that".into()) }
+    }
+}
+
+pub struct InProcess {
+    factory: Factory,
+    life: Life,
+    clients: usize,
+}
+
+impl InProcess {
+    pub fn new(factory: Factory) -> InProcess {
+        InProcess { life: Life(Arc::new(Mutex::new(Ok(factory())))), factory, clients: 0 }
+    }
+}
+
+impl Host for InProcess {
+    fn ownership(&self) -> Ownership {
+        Ownership::InProcess
+    }
+
+    fn place(&self) -> String {
+        "this process".into()
+    }
+
+    fn dial(&mut self) -> io::Result<Box<dyn Wire>> {
+        self.clients += 1;
+        let (life, client) = (self.life.clone(), ClientId(self.clients));
+        let (input, decoder, commands, output) = Default::default();
+        Ok(Box::new(Pipe { life, client, input, decoder, commands, output, handed_over: 0, is_blocked: false }))
+    }
+
+    fn revive(&mut self) -> Outcome {
+        *self = InProcess::new(self.factory.clone());
+        Ok(())
+    }
+
+    fn obituary(&mut self) -> Option<String> {
+        self.life.with(|_| ()).err()
+    }
+
+    fn set_clock(&mut self, ms: i64) -> bool {
+        self.life.agrees(|backend| backend.set_clock(ms)).is_ok()
+    }
+
+    fn set_node_limits(&mut self, limits: NodeLimits) -> Outcome {
+        self.life.agrees(|backend| backend.set_node_limits(limits))
+    }
+
+    fn prepare(&mut self, recovery: Recovery, _: i64) -> Outcome {
+        self.life.agrees(|backend| backend.prepare(recovery))
+    }
+
+    fn recover(&mut self, recovery: Recovery) -> Outcome {
+        self.life.with(|backend| backend.recover(recovery))
+    }
+}
+
+struct Pipe {
+    life: Life,
+    client: ClientId,
+    input: Vec<u8>,
+    decoder: Decoder,
+    commands: VecDeque<Vec<Bytes>>,
+    output: Vec<u8>,
+    handed_over: usize,
+    is_blocked: bool,
+}
+
+impl Pipe {
+    /// Runs the commands that have arrived, as far as the first that blocks.
+    fn work(&mut self) -> io::Result<()> {
+        let worked = self.life.with(|backend| {
+            loop {
+                let reply = match self.is_blocked {
+                    true => backend.poll(self.client),
+                    false => match self.commands.pop_front() {
+                        Some(command) if command[0] == b"PING" => Some(Reply::status("PONG")),
+                        Some(command) => backend.execute(self.client, &command),
+                        None => return,
+                    },
+                };
+                self.is_blocked = reply.is_none();
+                let Some(reply) = reply else { return };
+                encode_reply(&mut self.output, &reply);
+            }
+        });
+        worked.map_err(io::Error::other)
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.input.extend(bytes);
+        let mut unread = &self.input[..];
+        while let Some(command) = self.decoder.decode(&mut unread, usize::MAX).map_err(io::Error::other)? {
+            self.commands.push_back(command.items().iter().filter_map(Reply::text).cloned().collect());
+        }
+        self.input.drain(..self.input.len() - unread.len());
+        self.work().map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Read for Pipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.output.len() == self.handed_over {
+            self.output.clear();
+            self.handed_over = 0;
+            self.work()?;
+        }
+        let count = (&self.output[self.handed_over..]).read(buffer)?;
+        self.handed_over += count;
+        if count == 0 { Err(io::ErrorKind::WouldBlock.into()) } else { Ok(count) }
+    }
+}
+
+impl Wire for Pipe {
+    fn socket(&self) -> Option<BorrowedFd<'_>> {
+        None
+    }
+}
+
+impl Drop for Pipe {
+    fn drop(&mut self) {
+        // A backend that has panicked has no clients left to drop.
+        let _ = self.life.with(|backend| backend.disconnect(self.client));
+    }
+}

@@ -1,0 +1,157 @@
+//! XADD and XSETID.
+
+use super::Call;
+use super::args::Args;
+use super::idempotency::Sender;
+use super::trim::TrimOptions;
+use crate::error::{NO_SUCH_KEY, Result, SYNTAX, require};
+use crate::{Behaviour, Bug, Error, Expected, Id, Keyspace, Situation, word};
+
+#[derive(Clone, Copy, PartialEq)]
+enum NewId {
+    Auto,
+    InMillisecond(u64),
+    Exactly(Id),
+}
+
+const TOO_SMALL: &str =
+    "ERR The ID specified in XADD is equal or smaller than the target stream top item";
+
+pub fn xadd(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    let key = args.next()?;
+    let (mut trim, mut sender, mut creates) = (TrimOptions::default(), None, true);
+    let mut asked = NewId::Auto;
+    while !args.is_empty() {
+        if args.option(call, Situation::Nomkstream, 0) {
+            creates = false;
+        } else if !trim.read(call, &mut args)? && !Sender::read(&mut sender, call, &mut args)? {
+            asked = new_id(call, args.next()?)?;
+            break;
+        }
+    }
+    require(
+        sender.is_none() || asked == NewId::Auto || call.replayed,
+        "ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs",
+    )?;
+    let trim = trim.finish(call, false)?;
+    let fields = args.0;
+    if fields.is_empty() || fields.len() % 2 == 1 {
+        let modern = call.has(Behaviour::ModernErrors);
+        return Err(if modern { Error::arity("xadd") } else { "ERR wrong number of arguments for XADD".into() });
+    }
+    require(asked != NewId::Exactly(Id::ZERO), "ERR The ID specified in XADD must be greater than 0-0")?;
+
+    if keys.stream(key)?.is_none() && !creates {
+        call.note(Situation::MissingKey);
+        return Ok(Expected::NilBulk);
+    }
+    let stream = keys.stream_or_new(key)?;
+    if let Some(first) = sender.as_ref().and_then(|sender| sender.repeats(stream, call, fields)) {
+        return Ok(Expected::Id(first));
+    }
+    let id = choose_id(call, asked, stream.last_id())?;
+    call.risks(stream.entries.nodes.would_disorder(id), Bug::IdBelowTombstone);
+    stream.entries.append(id, fields.into(), call.setup.node_limits);
+    call.log(call.now, None, || {
+        let sender = sender.iter().flat_map(Sender::words);
+        let start = [word("XADD"), key.clone()].into_iter().chain(sender);
+        start.chain([id.to_bytes()]).chain(fields.iter().cloned()).collect()
+    });
+    if let Some(sender) = sender {
+        sender.record(stream, call, fields, id);
+    }
+    if let Some(trim) = trim {
+        let length = call.observed.and_then(|observed| observed.length);
+        trim.apply(key, stream, call, length.map(|length| (stream.length() as i64).saturating_sub(length)));
+    }
+    call.stir(key);
+    Ok(Expected::Id(id))
+}
+
+fn new_id(call: &mut Call, text: &[u8]) -> Result<NewId> {
+    if call.note_if(text == b"*", Situation::AutoId) {
+        return Ok(NewId::Auto);
+    }
+    match text.strip_suffix(b"-*") {
+        Some(ms) if call.has(Behaviour::AutoSequence) && !ms.contains(&b'-') => {
+            call.note(Situation::AutoSequence);
+            Ok(NewId::InMillisecond(call.id(ms)?.ms))
+        }
+        _ => Ok(NewId::Exactly(call.id(text)?)),
+    }
+}
+
+fn choose_id(call: &mut Call, asked: NewId, last: Id) -> Result<Id> {
+    call.note_if(last.seq == u64::MAX, Situation::LargestId);
+    let next = last.next().ok_or("ERR The stream has exhausted the last possible ID, unable to add more items")?;
+    let id = match asked {
+        NewId::Exactly(id) => id,
+        NewId::InMillisecond(ms) if ms != last.ms => Id::new(ms, 0),
+        NewId::InMillisecond(ms) if ms == next.ms => next,
+        NewId::InMillisecond(_) if call.has(Behaviour::PreciseErrors) => last,
+        NewId::InMillisecond(_) => return Err("ERR Elements are too large to be stored".into()),
+        NewId::Auto => {
+            let from_clock = |ms: i64| next.max(Id::new(ms.max(0) as u64, 0));
+            let is_free = from_clock(call.now.low) != from_clock(call.now.high);
+            let chosen = call.observed.and_then(|observed| Id::parse(observed.reply.text()?));
+            chosen.filter(|&id| is_free && id > last).unwrap_or(from_clock(call.now.high))
+        }
+    };
+    require(id > last, TOO_SMALL)?;
+    Ok(id)
+}
+
+pub fn xsetid(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    let key = args.next()?;
+    if !call.has(Behaviour::ArgumentsFirst) {
+        call.stream(keys, key)?.ok_or(NO_SUCH_KEY)?;
+    }
+    let id = call.id(args.next()?)?;
+    let (mut added, mut max_deleted) = (None, Id::ZERO);
+    while !args.is_empty() {
+        if args.option(call, Situation::Entriesadded, 1) {
+            added = Some(call.integer(args.next()?)?);
+            require(added >= Some(0), "ERR entries_added must be positive")?;
+        } else if args.option(call, Situation::Maxdeletedid, 1) {
+            max_deleted = call.id(args.next()?)?;
+            require(
+                id >= max_deleted,
+                "ERR The ID specified in XSETID is smaller than the provided max_deleted_entry_id",
+            )?;
+        } else {
+            return Err(SYNTAX.into());
+        }
+    }
+
+    let stream = call.stream(keys, key)?.ok_or(NO_SUCH_KEY)?;
+    let entries = &mut stream.entries;
+    call.note_if(entries.is_empty(), Situation::EmptyStream);
+    require(
+        id >= entries.max_deleted_id || !call.has(Behaviour::SetidGuardsDeleted),
+        "ERR The ID specified in XSETID is smaller than current max_deleted_entry_id",
+    )?;
+    require(
+        id >= entries.top_id(),
+        "ERR The ID specified in XSETID is smaller than the target stream top item",
+    )?;
+    require(
+        added.is_none_or(|added| added >= entries.len() as i64),
+        "ERR The entries_added specified in XSETID is smaller than the target stream length",
+    )?;
+
+    call.note_if(id < entries.last_id, Situation::LastIdBack);
+    entries.last_id = id;
+    if max_deleted != Id::ZERO {
+        entries.max_deleted_id = max_deleted;
+    }
+    if let Some(added) = added {
+        entries.added = added;
+        for group in stream.groups.values_mut() {
+            if group.entries_read > Some(added) && !call.imitates(Bug::LagNegativeSetid) {
+                group.entries_read = Some(added);
+            }
+        }
+    }
+    call.log_verbatim(None);
+    Ok(Expected::OK)
+}

@@ -1,0 +1,167 @@
+//! XCLAIM and XAUTOCLAIM.
+
+use super::Call;
+use super::args::Args;
+use super::member::{Member, needed_group, one_more};
+use crate::error::{Result, SYNTAX, require};
+use crate::{Behaviour, Bug, Error, Expected, Id, Keyspace, Situation, Span};
+
+/// How entries are to be claimed.
+struct Claim {
+    min_idle: i64,
+    delivered: Span,
+    retry_count: Option<i64>,
+    force: bool,
+    just_id: bool,
+}
+
+enum Outcome {
+    Taken(Expected),
+    Swept,
+    Left,
+}
+
+pub fn xclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    let (key, group_name, name) = (args.next()?, args.next()?, args.next()?);
+    let (entries, group) = needed_group(keys, call, key, group_name)?;
+    let mut claim = Claim::read(call, &mut args, "ERR Invalid min-idle-time argument for XCLAIM")?;
+    let listed = args.0.iter().take_while(|text| Id::parse(text).is_some()).count();
+    let ids = call.ids(args.take(listed).unwrap_or_default())?;
+    let mut last_id = Id::ZERO;
+    while !args.is_empty() {
+        if args.option(call, Situation::Force, 0) {
+            claim.force = true;
+        } else if args.option(call, Situation::Justid, 0) {
+            claim.just_id = true;
+        } else if args.option(call, Situation::Idle, 1) {
+            let idle = call.integer_or(args.next()?, "ERR Invalid IDLE option argument for XCLAIM")?;
+            claim.delivered = delivery_time(call, call.now - Span::exact(idle));
+        } else if args.option(call, Situation::Time, 1) {
+            let time = call.integer_or(args.next()?, "ERR Invalid TIME option argument for XCLAIM")?;
+            claim.delivered = delivery_time(call, Span::exact(time));
+        } else if args.option(call, Situation::Retrycount, 1) {
+            let error = "ERR Invalid RETRYCOUNT option argument for XCLAIM";
+            claim.retry_count = Some(call.integer_or(args.next()?, error)?).filter(|&n| n >= 0);
+        } else if args.option(call, Situation::Lastid, 1) {
+            last_id = call.id(args.next()?)?;
+        } else {
+            return Err(Error::with("ERR Unrecognized XCLAIM option '{}'", &[args.next()?]));
+        }
+    }
+
+    let mut member = Member { key, group_name, name, entries, group };
+    let moves_cursor = last_id > member.group.cursor;
+    member.group.cursor = member.group.cursor.max(last_id);
+    attempt(&mut member, call);
+    let (mut taken, mut changed) = (Vec::new(), false);
+    for id in ids {
+        match claim.apply(&mut member, call, id) {
+            Outcome::Taken(reply) => taken.push(reply),
+            Outcome::Swept => changed = true,
+            Outcome::Left => {}
+        }
+    }
+    if moves_cursor && taken.is_empty() {
+        member.log_cursor(call, changed.then_some(Bug::EntriesReadNotReplicated));
+    }
+    Ok(Expected::List(taken))
+}
+
+pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    const BAD_COUNT: &str = "ERR COUNT must be > 0";
+    const ROWS_EXAMINED_PER_COUNT: usize = 10;
+    let (key, group_name, name) = (args.next()?, args.next()?, args.next()?);
+    let mut claim = Claim::read(call, &mut args, "ERR Invalid min-idle-time argument for XAUTOCLAIM")?;
+    let start = call.start(args.next()?)?;
+    let mut count = 100;
+    while !args.is_empty() {
+        if args.option(call, Situation::Count, 1) {
+            let given = call.integer_or(args.next()?, BAD_COUNT)?;
+            call.risks(given > i32::MAX.into(), Bug::AutoclaimCountOverflow);
+            let too_high = given >= 1 << 59 && call.has(Behaviour::BoundedAutoclaimCount);
+            require(given > 0 && !too_high, BAD_COUNT)?;
+            count = given as usize;
+        } else {
+            require(args.option(call, Situation::Justid, 0), SYNTAX)?;
+            claim.just_id = true;
+        }
+    }
+
+    let (entries, group) = needed_group(keys, call, key, group_name)?;
+    let mut member = Member { key, group_name, name, entries, group };
+    attempt(&mut member, call);
+    let row_from = |member: &Member, id: Id| member.group.pending().range(id..).next().map(|row| *row.0);
+    let (mut next, mut taken, mut swept) = (row_from(&member, start), Vec::new(), Vec::new());
+    for _ in 0..count.saturating_mul(ROWS_EXAMINED_PER_COUNT) {
+        let Some(id) = next.filter(|_| taken.len() + swept.len() < count) else { break };
+        match claim.apply(&mut member, call, id) {
+            Outcome::Taken(reply) => taken.push(reply),
+            Outcome::Swept => swept.push(Expected::Id(id)),
+            Outcome::Left => {}
+        }
+        next = id.next().and_then(|id| row_from(&member, id));
+    }
+    call.note_if(next.is_some(), Situation::ScanStopped);
+    let mut reply = vec![("next", Expected::Id(next.unwrap_or_default())), ("claimed", Expected::List(taken))];
+    if call.has(Behaviour::ClaimSweepsDeleted) {
+        reply.push(("deleted", Expected::List(swept)));
+    }
+    Ok(Expected::Row(reply))
+}
+
+/// A time in the future or before 1970 counts as now.
+fn delivery_time(call: &mut Call, asked: Span) -> Span {
+    call.note_if(asked.low > call.now.high, Situation::FutureTime);
+    if asked.high < 0 { call.now } else { asked.earlier_of(call.now) }
+}
+
+fn attempt(member: &mut Member, call: &mut Call) {
+    if call.has(Behaviour::ActiveTime) {
+        member.show_up(call, Some(Bug::EmptyClaimConsumerNotReplicated));
+    }
+}
+
+impl Claim {
+    fn read(call: &mut Call, args: &mut Args, bad_min_idle: &'static str) -> Result<Claim> {
+        let min_idle = call.integer_or(args.next()?, bad_min_idle)?.max(0);
+        Ok(Claim { min_idle, delivered: call.now, retry_count: None, force: false, just_id: false })
+    }
+
+    fn apply(&self, member: &mut Member, call: &mut Call, id: Id) -> Outcome {
+        let fields = member.entries.get(id);
+        if fields.is_none() && call.has(Behaviour::ClaimSweepsDeleted) {
+            return if member.sweep(call, id) { Outcome::Swept } else { Outcome::Left };
+        }
+        let count = match member.group.pending().get(&id) {
+            Some(row) => {
+                let unowned = call.note_if(row.owner.is_none(), Situation::Unowned);
+                if !unowned && !call.is_idle(id, row.delivered, self.min_idle) {
+                    return Outcome::Left;
+                }
+                call.note_if(row.owner.as_ref() == Some(member.name), Situation::OwnEntry);
+                call.note_if(fields.is_none(), Situation::DeletedEntry);
+                row.count
+            }
+            None => {
+                call.note(Situation::NotPending);
+                if !self.force || fields.is_none() {
+                    return Outcome::Left;
+                }
+                1
+            }
+        };
+        let count = match self.retry_count {
+            Some(given) => given,
+            None if self.just_id => count,
+            None => one_more(call, count),
+        };
+        call.note(Situation::Claimed);
+        member.show_up(call, None);
+        member.take(call, id, self.delivered, count);
+        Outcome::Taken(match fields {
+            _ if self.just_id => Expected::Id(id),
+            Some(fields) => Expected::entry((id, fields)),
+            None => Expected::NilBulk,
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! The general commands that create, move, replace and remove streams.
+
+use super::Call;
+use super::args::Args;
+use crate::error::{NO_SUCH_KEY, Result, SYNTAX, require};
+use crate::{Bytes, Expected, Keyspace, Situation, Value};
+
+pub fn del(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
+    let deleted = args.0.iter().filter_map(|key| take(keys, call, key)).count();
+    if deleted > 0 {
+        call.log_verbatim(None);
+    }
+    Ok(Expected::count(deleted))
+}
+
+pub fn exists(keys: &mut Keyspace, _: &mut Call, args: Args) -> Result<Expected> {
+    Ok(Expected::count(args.0.iter().filter(|key| keys.values.contains_key(*key)).count()))
+}
+
+pub fn type_of(keys: &mut Keyspace, _: &mut Call, mut args: Args) -> Result<Expected> {
+    Ok(Expected::Status(match keys.values.get(args.next()?) {
+        Some(Value::Stream(_)) => "stream",
+        Some(Value::String) => "string",
+        None => "none",
+    }))
+}
+
+pub fn set(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    put(keys, call, args.next()?, Value::String);
+    Ok(Expected::OK)
+}
+
+pub fn rename(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    let (from, to) = (args.next()?, args.next()?);
+    let mut value = keys.values.remove(from).ok_or(NO_SUCH_KEY)?;
+    if call.note_if(from == to, Situation::RepeatedKey) {
+        keys.values.insert(to.clone(), value);
+        return Ok(Expected::OK);
+    }
+    let is_stream = if let Value::Stream(stream) = &mut value {
+        stream.idempotency.renamed = true;
+        true
+    } else {
+        false
+    };
+    put(keys, call, to, value);
+    if is_stream {
+        call.stir(from);
+    }
+    Ok(Expected::OK)
+}
+
+pub fn copy(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    let (from, to) = (args.next()?, args.next()?);
+    let replaces = !args.is_empty();
+    while !args.is_empty() {
+        require(args.option(call, Situation::Replace, 0), SYNTAX)?;
+    }
+    require(from != to, "ERR source and destination objects are the same")?;
+    let value = keys.values.get(from).filter(|_| replaces || !keys.values.contains_key(to));
+    Ok(Expected::flag(value.cloned().map(|value| put(keys, call, to, value)).is_some()))
+}
+
+fn take(keys: &mut Keyspace, call: &mut Call, key: &Bytes) -> Option<Value> {
+    let value = keys.values.remove(key);
+    if let Some(Value::Stream(_)) = value {
+        call.stir(key);
+    }
+    value
+}
+
+fn put(keys: &mut Keyspace, call: &mut Call, key: &Bytes, value: Value) {
+    let old = take(keys, call, key);
+    call.note_if(old.is_some(), Situation::Overwritten);
+    if let Value::Stream(_) = value {
+        call.stir(key);
+    }
+    keys.values.insert(key.clone(), value);
+    call.log_verbatim(None);
+}

@@ -1,0 +1,29 @@
+//! The commands, one file a family. Each parses its arguments and checks them in the order that
+//! servers do, because that order decides which error a command with two mistakes gets.
+
+mod add;
+mod args;
+mod call;
+mod claim;
+mod delete;
+mod group;
+mod idempotency;
+mod info;
+mod keys;
+mod member;
+mod nack;
+mod pending;
+mod progress;
+mod range;
+mod read;
+mod read_group;
+mod subcommand;
+mod table;
+mod trim;
+
+pub use args::integer;
+pub use call::Observed;
+pub(crate) use call::{Call, Trace};
+pub(crate) use read::{Read, serve_woken};
+pub(crate) use read_group::has_claimable;
+pub use table::Command;

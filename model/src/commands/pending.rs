@@ -1,0 +1,76 @@
+//! XACK and XPENDING.
+
+use super::Call;
+use super::args::Args;
+use super::member::{find_group, needed_group};
+use crate::error::{Result, SYNTAX, require};
+use crate::{Expected, Group, Id, Keyspace, Situation, Span, digits};
+
+pub fn xack(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    let Some((entries, group)) = find_group(keys, call, args.next()?, args.next()?)? else {
+        return Ok(Expected::Int(0));
+    };
+    let mut ids = call.ids(args.0)?;
+    ids.retain(|&id| group.remove(id));
+    call.note_if(ids.iter().any(|&id| entries.get(id).is_none()), Situation::DeletedEntry);
+    if call.note_if(!ids.is_empty(), Situation::Acknowledged) {
+        call.log_verbatim(None);
+    }
+    Ok(Expected::count(ids.len()))
+}
+
+pub fn xpending(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    let (key, name) = (args.next()?, args.next()?);
+    if args.is_empty() {
+        return Ok(summary(needed_group(keys, call, key, name)?.1));
+    }
+    call.note(Situation::Range);
+    require((3..=6).contains(&args.0.len()), SYNTAX)?;
+    let min_idle = if args.option(call, Situation::Idle, 1) { call.integer(args.next()?)? } else { 0 };
+    let (start, end, count) = (args.next()?, args.next()?, args.next()?);
+    let (count, start, end) = (call.count(count)?, call.start(start)?, call.end(end)?);
+    let consumer = args.next().ok().map(|name| call.name(name));
+    call.note_if(consumer.is_some(), Situation::OneConsumer);
+
+    let (_, group) = needed_group(keys, call, key, name)?;
+    let ids: Box<dyn Iterator<Item = &Id>> = match consumer.map(|name| group.consumers().get(name)) {
+        _ if call.note_if(start > end, Situation::ReversedRange) => Box::new(std::iter::empty()),
+        Some(Some(consumer)) => Box::new(consumer.pending.range(start..=end)),
+        Some(None) => {
+            call.note(Situation::MissingConsumer);
+            Box::new(std::iter::empty())
+        }
+        None => Box::new(group.pending().range(start..=end).map(|(id, _)| id)),
+    };
+    let rows = ids.filter_map(|&id| {
+        let row = &group.pending()[&id];
+        let idle = match row.owner {
+            None => Span::exact(-1),
+            Some(_) if call.is_idle(id, row.delivered, min_idle) => (call.now - row.delivered).not_negative(),
+            Some(_) => return None,
+        };
+        Some(Expected::Row(vec![
+            ("id", Expected::Id(id)),
+            ("owner", Expected::Bulk(row.owner.clone().unwrap_or_default())),
+            ("idle", Expected::Time(idle)),
+            ("delivery-count", Expected::Int(row.count)),
+        ]))
+    });
+    Ok(Expected::list(rows.take(count)))
+}
+
+fn summary(group: &Group) -> Expected {
+    let pending = group.pending();
+    let id = |id: Option<&Id>| id.map_or(Expected::NilBulk, |id| Expected::Id(*id));
+    let holders = group.consumers().iter().filter(|(_, consumer)| !consumer.pending.is_empty());
+    let totals = holders.map(|(name, consumer)| {
+        let total = Expected::Bulk(digits(consumer.pending.len()));
+        Expected::Row(vec![("name", Expected::Bulk(name.clone())), ("total", total)])
+    });
+    Expected::Row(vec![
+        ("total", Expected::count(pending.len())),
+        ("lowest", id(pending.keys().next())),
+        ("highest", id(pending.keys().next_back())),
+        ("consumers", if pending.is_empty() { Expected::NilArray } else { Expected::list(totals) }),
+    ])
+}

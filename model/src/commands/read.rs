@@ -1,0 +1,243 @@
+//! XREAD and XREADGROUP: their arguments, and what they do for a reader that waited.
+
+use std::ops::Range;
+
+use super::Call;
+use super::args::Args;
+use super::member::{Member, find_group};
+use super::read_group::{self, GroupOptions};
+use crate::error::{Result, SYNTAX, require};
+use crate::{Behaviour, Bug, Bytes, Error, Expected, Id, Keyspace, Situation, Stream};
+
+/// Where a read of one key starts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum From {
+    After(Id),
+    /// `+`
+    LastEntry,
+    /// `>`
+    Cursor,
+}
+
+/// A read whose arguments have been checked. A blocked reader keeps one.
+#[derive(Clone, Debug)]
+pub(crate) struct Read {
+    keys: Vec<(Bytes, From)>,
+    count: Option<usize>,
+    pub timeout_ms: Option<i64>,
+    pub group: Option<GroupOptions>,
+}
+
+/// Without COUNT, a reader that does not retry gets at most this many entries when it is woken.
+const WOKEN_COUNT: usize = 1000;
+
+pub fn xread(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
+    Read::parse(keys, call, args, false)?.start(keys, call)
+}
+
+pub fn xreadgroup(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
+    Read::parse(keys, call, args, true)?.start(keys, call)
+}
+
+/// The keys are the first half of what follows STREAMS, where that is not an option's value.
+pub fn key_positions(words: &[Bytes]) -> Range<usize> {
+    let mut args = Args(&words[1..]);
+    while !args.is_empty() && !args.keyword("STREAMS", 1) {
+        let options = [("GROUP", 2), ("COUNT", 1), ("BLOCK", 1), ("CLAIM", 1)];
+        let option = options.iter().find(|(keyword, values)| args.keyword(keyword, *values));
+        args.take(option.map_or(1, |(_, values)| *values));
+    }
+    let first = words.len() - args.0.len();
+    first..first + args.0.len().div_ceil(2)
+}
+
+impl Read {
+    fn parse(keys: &mut Keyspace, call: &mut Call, mut args: Args, grouped: bool) -> Result<Read> {
+        let mut read = Read { keys: Vec::new(), count: None, timeout_ms: None, group: None };
+        let (mut names, mut acks, mut claim_after) = (None, true, None);
+        let only_grouped = |option: &str| {
+            let template = "ERR The {} option is only supported by XREADGROUP. You called XREAD instead.";
+            if grouped { Ok(()) } else { Err(Error::with(template, &[option.as_bytes()])) }
+        };
+        while !args.keyword("STREAMS", 1) {
+            if args.option(call, Situation::Count, 1) {
+                read.count = Some(call.count(args.next()?)?).filter(|&count| count > 0);
+            } else if args.option(call, Situation::Block, 1) {
+                read.timeout_ms = Some(timeout(call, args.next()?)?);
+            } else if args.keyword("GROUP", 2) {
+                only_grouped("GROUP")?;
+                names = Some((args.next()?.clone(), args.next()?.clone()));
+            } else if args.option(call, Situation::Noack, 0) {
+                only_grouped("NOACK")?;
+                acks = false;
+            } else if call.has(Behaviour::ReadClaim) && args.option(call, Situation::Claim, 1) {
+                only_grouped("CLAIM")?;
+                let error = "ERR min-idle-time is not an integer or out of range";
+                claim_after = Some(call.integer_or(args.next()?, error)?);
+                require(claim_after >= Some(0), "ERR min-idle-time must be a positive integer")?;
+            } else {
+                return Err(SYNTAX.into());
+            }
+        }
+        require(args.0.len().is_multiple_of(2), unbalanced(call, grouped))?;
+        require(names.is_some() || !grouped, "ERR Missing GROUP option for XREADGROUP")?;
+        read.group = names.map(|(name, consumer)| GroupOptions { name, consumer, acks, claim_after });
+
+        let (named, ids) = args.0.split_at(args.0.len() / 2);
+        call.note_if(named.len() > 1, Situation::SeveralKeys);
+        for (key, id) in named.iter().zip(ids) {
+            call.note_if(read.names(key), Situation::RepeatedKey);
+            read.check(keys, call, key)?;
+            read.keys.push((key.clone(), from(call, id, keys.get(key), grouped)?));
+        }
+        Ok(read)
+    }
+
+    pub fn names(&self, key: &[u8]) -> bool {
+        self.keys().any(|own| own == key)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Bytes> {
+        self.keys.iter().map(|(key, _)| key)
+    }
+
+    fn check(&self, keys: &mut Keyspace, call: &mut Call, key: &Bytes) -> Result<()> {
+        const NO_GROUP: &str =
+            "NOGROUP No such key '{}' or consumer group '{}' in XREADGROUP with GROUP option";
+        match &self.group {
+            Some(group) if find_group(keys, call, key, &group.name)?.is_none() => {
+                Err(Error::with(NO_GROUP, &[key, &group.name]))
+            }
+            _ => call.stream(keys, key).map(drop),
+        }
+    }
+
+    fn start(self, keys: &mut Keyspace, call: &mut Call) -> Result<Expected> {
+        let found = self.read_all(keys, call)?;
+        if found.is_none() && self.timeout_ms.is_some() {
+            call.wait = Some(self);
+        }
+        Ok(found.unwrap_or(Expected::NilArray))
+    }
+
+    fn read_all(&self, keys: &mut Keyspace, call: &mut Call) -> Result<Option<Expected>> {
+        let mut found = Vec::new();
+        for (key, from) in &self.keys {
+            match self.read_key(keys, call, key, *from, self.count.unwrap_or(usize::MAX))? {
+                Some(entries) => found.push((key.clone(), Expected::List(entries))),
+                None => call.note(Situation::NothingToRead),
+            }
+        }
+        Ok((!found.is_empty()).then_some(Expected::ByKey(found)))
+    }
+
+    /// The entries for one key, or none if the reply leaves the key out.
+    fn read_key(&self, keys: &mut Keyspace, call: &mut Call, key: &Bytes, from: From, count: usize) -> Result<Option<Vec<Expected>>> {
+        let entries = match (&self.group, from) {
+            (Some(options), _) => {
+                let Some(mut member) = member(keys, call, key, options)? else { return Ok(None) };
+                if let From::After(id) = from {
+                    return Ok(Some(read_group::history(&mut member, call, options, id, count)));
+                }
+                read_group::new_entries(&mut member, call, options, count)
+            }
+            (None, From::After(id)) => {
+                let after = keys.get(key).into_iter().flat_map(|stream| stream.entries.after(id));
+                after.take(count).map(Expected::entry).collect()
+            }
+            (None, _) => Vec::from_iter(keys.get(key).and_then(|stream| last_entry(stream, call))),
+        };
+        Ok((!entries.is_empty()).then_some(entries))
+    }
+}
+
+fn member<'a>(keys: &'a mut Keyspace, call: &mut Call, key: &'a Bytes, options: &'a GroupOptions) -> Result<Option<Member<'a>>> {
+    let (group_name, name) = (&options.name, &options.consumer);
+    let found = find_group(keys, call, key, group_name)?;
+    Ok(found.map(|(entries, group)| Member { key, group_name, name, entries, group }))
+}
+
+fn last_entry(stream: &Stream, call: &mut Call) -> Option<Expected> {
+    let last = stream.entries().next_back()?;
+    let hidden = last.0 != stream.last_id() && call.imitates(Bug::ReadLastAfterDel);
+    (!hidden).then(|| Expected::entry(last))
+}
+
+fn timeout(call: &mut Call, text: &[u8]) -> Result<i64> {
+    let ms = call.integer_or(text, "ERR timeout is not an integer or out of range")?;
+    require(ms >= 0, "ERR timeout is negative")?;
+    let overflows = ms.checked_add(call.now.high).is_none();
+    require(!(overflows && call.has(Behaviour::BoundedTimeout)), "ERR timeout is out of range")?;
+    Ok(ms)
+}
+
+fn from(call: &mut Call, id: &[u8], stream: Option<&Stream>, grouped: bool) -> Result<From> {
+    const MEANINGLESS: &str = "ERR The {} ID is meaningless in the context of XREADGROUP: you want \
+        to read the history of this consumer by specifying a proper ID, or use the > ID to get \
+        new messages. The {} ID would just return an empty result set.";
+    let is_plus = id == b"+" && call.has(Behaviour::ReadLast);
+    if call.note_if(id == b"$", Situation::Dollar) || call.note_if(is_plus, Situation::Plus) {
+        return match (grouped, is_plus) {
+            (true, _) => Err(Error::with(MEANINGLESS, &[id, id])),
+            (false, true) => Ok(From::LastEntry),
+            (false, false) => Ok(From::After(stream.map_or(Id::ZERO, Stream::last_id))),
+        };
+    }
+    if id == b">" {
+        require(
+            grouped,
+            "ERR The > ID can be specified only when calling XREADGROUP using the GROUP <group> \
+             <consumer> option.",
+        )?;
+        return Ok(From::Cursor);
+    }
+    let id = call.id(id)?;
+    Ok(if grouped && id == Id::MAX { From::Cursor } else { From::After(id) })
+}
+
+fn unbalanced(call: &Call, grouped: bool) -> &'static str {
+    if !call.has(Behaviour::PreciseErrors) {
+        "ERR Unbalanced XREAD list of streams: for each stream key an ID or '$' must be specified."
+    } else if grouped {
+        "ERR Unbalanced 'xreadgroup' list of streams: for each stream key an ID or '>' must be specified."
+    } else if call.has(Behaviour::ErrorsMentionPlus) {
+        "ERR Unbalanced 'xread' list of streams: for each stream key an ID, '+', or '$' must be specified."
+    } else {
+        "ERR Unbalanced 'xread' list of streams: for each stream key an ID or '$' must be specified."
+    }
+}
+
+/// The reply for a blocked reader now that `key` has changed, or none if it goes on waiting.
+pub(crate) fn serve_woken(read: &Read, key: &Bytes, keys: &mut Keyspace, call: &mut Call) -> Result<Option<Expected>> {
+    let minds_key_loss = read.group.is_some() && call.has(Behaviour::KeyLossReleasesReaders);
+    let retries = call.has(Behaviour::WokenReadersRetry);
+    let Some(stream) = keys.get(key).filter(|_| !retries) else {
+        if keys.get(key).is_none() && !minds_key_loss {
+            return Ok(None);
+        }
+        require(retries, "UNBLOCKED the stream key no longer exists")?;
+        read.keys().try_for_each(|key| read.check(keys, call, key))?;
+        return read.read_all(keys, call);
+    };
+
+    // The reader gets this key alone, as soon as its last ID is ahead, even if the entry is gone.
+    let from = read.keys.iter().find(|own| own.0 == *key).map_or(From::Cursor, |own| own.1);
+    let position = match (&read.group, from) {
+        (Some(group), _) => {
+            let gone = "NOGROUP the consumer group this client was blocked on no longer exists";
+            stream.groups.get(&group.name).ok_or(gone)?.cursor
+        }
+        (None, From::After(id)) => id,
+        (None, _) => Id::ZERO,
+    };
+    if stream.last_id() <= position {
+        return Ok(None);
+    }
+    if let Some(options) = &read.group
+        && let Some(mut member) = member(keys, call, key, options)?
+    {
+        options.show_up(&mut member, call);
+    }
+    let entries = read.read_key(keys, call, key, from, read.count.unwrap_or(WOKEN_COUNT))?;
+    Ok(Some(Expected::ByKey(vec![(key.clone(), Expected::List(entries.unwrap_or_default()))])))
+}

@@ -1,0 +1,242 @@
+//! Trimming, by XTRIM or as part of XADD.
+
+use super::Call;
+use super::args::Args;
+use super::delete::Policy;
+use crate::error::{Result, SYNTAX, require};
+use crate::{Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, digits, word};
+
+#[derive(Clone, Copy)]
+enum Threshold {
+    MaxLen(usize),
+    MinId(Id),
+}
+
+/// The trimming options that have been read so far.
+#[derive(Default)]
+pub struct TrimOptions {
+    threshold: Option<Threshold>,
+    approximate: bool,
+    limit: Option<usize>,
+    policy: Option<Policy>,
+}
+
+pub struct Trim {
+    threshold: Threshold,
+    approximate: bool,
+    limit: usize,
+    policy: Policy,
+}
+
+pub fn xtrim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+    let key = args.next()?;
+    let mut options = TrimOptions::default();
+    while !args.is_empty() {
+        require(options.read(call, &mut args)?, SYNTAX)?;
+    }
+    let trim = options.finish(call, true)?;
+    let (Some(trim), Some(stream)) = (trim, call.stream(keys, key)?) else {
+        return Ok(Expected::Int(0));
+    };
+    let observed = call.observed.map(|observed| observed.reply.int().unwrap_or(0));
+    Ok(Expected::count(trim.apply(key, stream, call, observed)))
+}
+
+impl TrimOptions {
+    /// Reads one trimming option, if one comes next.
+    pub fn read(&mut self, call: &mut Call, args: &mut Args) -> Result<bool> {
+        let by_length = args.option(call, Situation::Maxlen, 1);
+        if by_length || args.option(call, Situation::Minid, 1) {
+            require(
+                self.threshold.is_none(),
+                "ERR syntax error, MAXLEN and MINID options at the same time are not compatible",
+            )?;
+            self.approximate = args.option(call, Situation::Approximate, 1);
+            if !self.approximate {
+                args.keyword("=", 1);
+            }
+            self.threshold = Some(if by_length {
+                Threshold::MaxLen(size(call, args, "ERR The MAXLEN argument must be >= 0.")?)
+            } else {
+                Threshold::MinId(call.id(args.next()?)?)
+            });
+        } else if args.option(call, Situation::Limit, 1) {
+            self.limit = Some(size(call, args, "ERR The LIMIT argument must be >= 0.")?);
+        } else {
+            return Ok(Policy::read(&mut self.policy, call, args));
+        }
+        Ok(true)
+    }
+
+    pub fn finish(self, call: &Call, required: bool) -> Result<Option<Trim>> {
+        require(
+            self.threshold.is_some() || self.limit.unwrap_or(0) == 0,
+            "ERR syntax error, LIMIT cannot be used without specifying a trimming strategy",
+        )?;
+        require(
+            self.threshold.is_some() || !required,
+            "ERR syntax error, XTRIM must be called with a trimming strategy",
+        )?;
+        require(
+            self.approximate || self.limit.is_none(),
+            "ERR syntax error, LIMIT cannot be used without the special ~ option",
+        )?;
+        let limit = match (self.limit, call.setup.node_limits) {
+            (Some(limit @ 1..), _) => limit,
+            (None, Some(nodes)) if self.approximate => match nodes.entries {
+                0 => 10_000,
+                entries => entries.min(10_000) * 100,
+            },
+            _ => usize::MAX,
+        };
+        let (approximate, policy) = (self.approximate, self.policy.unwrap_or_default());
+        Ok(self.threshold.map(|threshold| Trim { threshold, approximate, limit, policy }))
+    }
+}
+
+fn size(call: &mut Call, args: &mut Args, if_negative: &'static str) -> Result<usize> {
+    Ok(call.integer(args.next()?)?.try_into().map_err(|_| if_negative)?)
+}
+
+/// What a trim takes: entries, and the nodes that go if nothing is left in them.
+#[derive(Default)]
+struct Cut {
+    ids: Vec<Id>,
+    nodes: Vec<u64>,
+}
+
+impl Trim {
+    /// Trims, and tells how many entries went. `observed` is how many the server removed.
+    pub fn apply(&self, key: &Bytes, stream: &mut Stream, call: &mut Call, observed: Option<i64>) -> usize {
+        let cut = match call.setup.node_limits {
+            Some(_) => self.cut_by_node(stream, call),
+            None => self.cut_as_observed(stream, call, observed),
+        };
+        for &id in &cut.ids {
+            call.note_if(stream.is_pending(id), Situation::RemovedPending);
+            let leaves_gap = id != stream.entries.first_id();
+            if let Some(node) = stream.entries.remove(id).filter(|_| leaves_gap) {
+                stream.entries.nodes.leave_tombstone(node, id);
+            }
+        }
+        for &node in &cut.nodes {
+            stream.entries.nodes.drop_if_empty(node);
+        }
+        call.risks(self.may_leave_empty_node(stream, call), Bug::EmptyNodeRdbUnloadable);
+        if call.note_if(!cut.ids.is_empty(), Situation::Trimmed) {
+            let emptied = call.note_if(stream.entries.is_empty(), Situation::Emptied);
+            call.note_if(!emptied && !cut.nodes.is_empty(), Situation::NodeTrimmed);
+            if self.policy == Policy::DropReferences {
+                drop_references(stream, call, &cut.ids);
+            }
+        }
+        if !cut.ids.is_empty() || !cut.nodes.is_empty() {
+            self.log(key, stream, call, cut.ids.is_empty());
+        }
+        cut.ids.len()
+    }
+
+    fn wants(&self, id: Id, remaining: usize) -> bool {
+        match self.threshold {
+            Threshold::MaxLen(length) => remaining > length,
+            Threshold::MinId(lowest) => id < lowest,
+        }
+    }
+
+    /// Takes entries from the front of `ids` until the threshold is met.
+    fn take(&self, stream: &Stream, call: &mut Call, ids: impl Iterator<Item = Id>, cut: &mut Cut) {
+        for id in ids {
+            if !self.wants(id, stream.length() - cut.ids.len()) {
+                break;
+            }
+            let kept = self.policy == Policy::OnlyAcked && stream.is_referenced(id);
+            if !call.note_if(kept, Situation::Referenced) {
+                cut.ids.push(id);
+            }
+        }
+    }
+
+    /// A trim goes node by node, and ends with the first that lies only partly below the threshold.
+    fn cut_by_node(&self, stream: &Stream, call: &mut Call) -> Cut {
+        let mut cut = Cut::default();
+        let mut placed = stream.entries.placed();
+        for (number, node) in stream.entries.nodes.iter() {
+            let remaining = stream.length() - cut.ids.len();
+            let whole = match self.threshold {
+                Threshold::MaxLen(length) if remaining <= length => break,
+                Threshold::MaxLen(length) => remaining - node.live >= length,
+                Threshold::MinId(lowest) => node.last_id < lowest,
+            };
+            let spared = !whole && self.approximate && self.policy == Policy::KeepReferences;
+            if spared || cut.ids.len() + node.live > self.limit {
+                break;
+            }
+            self.take(stream, call, placed.by_ref().take(node.live).map(|(id, _)| id), &mut cut);
+            if !whole {
+                break;
+            }
+            cut.nodes.push(number);
+        }
+        cut
+    }
+
+    /// With unknown nodes, a trim that depends on them may stop anywhere short of the threshold.
+    fn cut_as_observed(&self, stream: &Stream, call: &mut Call, observed: Option<i64>) -> Cut {
+        let mut cut = Cut::default();
+        let is_free = self.approximate || self.policy == Policy::OnlyAcked;
+        self.take(stream, call, stream.entries().map(|(id, _)| id), &mut cut);
+        cut.ids.truncate(self.limit);
+        match observed.filter(|_| is_free) {
+            Some(removed) => cut.ids.truncate(removed.max(0) as usize),
+            None if is_free && !cut.ids.is_empty() && call.observed.is_some() => {
+                call.trace.undecidable = Some("the server does not show how much XADD trimmed");
+            }
+            None => {}
+        }
+        cut
+    }
+
+    fn may_leave_empty_node(&self, stream: &Stream, call: &Call) -> bool {
+        let Some((_, head)) = stream.entries.nodes.iter().next() else { return false };
+        match (call.setup.node_limits, self.threshold) {
+            (Some(_), _) if self.policy == Policy::OnlyAcked => {
+                stream.entries.nodes.iter().any(|(_, node)| node.live == 0)
+            }
+            (Some(_), _) => head.live == 0,
+            (None, Threshold::MinId(lowest)) => head.top_tombstone >= lowest.max(Id::new(0, 1)),
+            (None, Threshold::MaxLen(_)) => false,
+        }
+    }
+
+    /// An approximate trim is logged as the exact trim that it came to.
+    fn log(&self, key: &Bytes, stream: &Stream, call: &mut Call, removed_nothing: bool) {
+        if removed_nothing {
+            return;
+        }
+        let (by, threshold) = match (self.threshold, self.approximate) {
+            (Threshold::MaxLen(length), false) => ("MAXLEN", digits(length)),
+            (Threshold::MaxLen(_), true) => ("MAXLEN", digits(stream.length())),
+            (Threshold::MinId(lowest), false) => ("MINID", lowest.to_bytes()),
+            (Threshold::MinId(_), true) => {
+                ("MINID", stream.entries().next().map_or(Id::MAX, |(id, _)| id).to_bytes())
+            }
+        };
+        call.log(call.now, None, || {
+            let words = [word("XTRIM"), key.clone(), word(by), threshold];
+            words.into_iter().chain(self.policy.word()).collect()
+        });
+    }
+}
+
+/// Drops every pending row in the trimmed range.
+fn drop_references(stream: &mut Stream, call: &mut Call, removed: &[Id]) {
+    let Some(&highest) = removed.last() else { return };
+    for group in stream.groups.values_mut() {
+        let rows: Vec<Id> = group.pending().range(..=highest).map(|(id, _)| *id).collect();
+        for id in rows {
+            if removed.binary_search(&id).is_ok() || !call.imitates(Bug::TrimDelrefSkipsDeleted) {
+                group.remove(id);
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! What survives when the state moves to a new home.
+
+use enumset::{EnumSet, EnumSetType};
+use strum::{EnumString, IntoStaticStr};
+
+use super::{Answer, Model};
+use crate::commands::{Call, Trace};
+use crate::state::Idempotency;
+use crate::{Bug, Command, Id, Keyspace, Situation, Span, Stream};
+
+/// A way to move a server's state to a new home. Every connection drops on the way.
+#[derive(Debug, Hash, PartialOrd, Ord, EnumSetType, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Recovery {
+    /// DUMP and RESTORE of each key.
+    Dump,
+    /// A restart from a snapshot.
+    Rdb,
+    /// A restart from the append-only file, after `kill -9`.
+    Aof,
+    /// A restart from an append-only file that was rewritten as commands.
+    AofRewrite,
+    /// Promotion of a replica that followed from the first step.
+    Replica,
+}
+
+impl Recovery {
+    /// Every kind of recovery.
+    pub fn all() -> impl Iterator<Item = Recovery> {
+        EnumSet::all().iter()
+    }
+
+    /// The name in a scenario file.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether the state is rebuilt from the changes that were logged as they happened.
+    pub fn replays_log(self) -> bool {
+        matches!(self, Recovery::Aof | Recovery::Replica)
+    }
+
+    /// The situation that the step notes.
+    pub fn situation(self) -> Situation {
+        match self {
+            Recovery::Dump => Situation::Dump,
+            Recovery::Rdb => Situation::Rdb,
+            Recovery::Aof => Situation::Aof,
+            Recovery::AofRewrite => Situation::AofRewrite,
+            Recovery::Replica => Situation::Replica,
+        }
+    }
+}
+
+impl Model {
+    /// Moves the state to a new home at the time `now`.
+    pub fn recover(&mut self, recovery: Recovery, now: Span) -> Answer {
+        self.transactions.clear();
+        self.waiters.clear();
+        if recovery.replays_log() {
+            self.replay_log(recovery, now);
+        }
+        let mut call = Call::new(&self.setup, &mut self.trace, &[], now);
+        call.note(recovery.situation());
+        for stream in self.keys.streams_mut() {
+            stream.idempotency.renamed = false;
+            match recovery {
+                Recovery::Dump | Recovery::Rdb => reload(stream),
+                Recovery::AofRewrite => rewrite(stream, &mut call),
+                Recovery::Aof | Recovery::Replica => {}
+            }
+            if !matches!(recovery, Recovery::Dump | Recovery::Rdb) {
+                stream.groups.values_mut().for_each(|group| group.forget_consumer_times());
+            }
+        }
+        self.keep_log(self.setup.keeps_log);
+        self.answer(None, Vec::new())
+    }
+
+    /// Starts a new log from a snapshot of the present state, or stops keeping one.
+    pub fn keep_log(&mut self, keeps: bool) {
+        self.setup.keeps_log = keeps;
+        self.trace.log.clear();
+        self.logged_from = if keeps { self.keys.clone() } else { Keyspace::default() };
+        self.logged_from.streams_mut().for_each(reload);
+    }
+
+    fn replay_log(&mut self, recovery: Recovery, now: Span) {
+        let (mut keys, mut trace): (Keyspace, _) = (self.logged_from.clone(), Trace::default());
+        for logged in &self.trace.log {
+            let mut call = Call::new(&self.setup, &mut trace, &logged.words, logged.at.earlier_of(now));
+            call.replayed = true;
+            let omitted_by = match (logged.omitted_by, recovery) {
+                (Some(Bug::EntriesReadNotReplicated), Recovery::Aof) => Some(Bug::EntriesReadLostInAof),
+                (bug, _) => bug,
+            };
+            if let Some(command) = Command::identify(&logged.words)
+                && !omitted_by.is_some_and(|bug| call.imitates(bug))
+            {
+                command.run(&mut keys, &mut call);
+            }
+        }
+        self.keys = keys;
+        self.trace.bugs_met |= trace.bugs_met;
+    }
+}
+
+/// A snapshot keeps everything but the order of rows that were delivered in the same millisecond.
+fn reload(stream: &mut Stream) {
+    for group in stream.groups.values_mut() {
+        for (id, row) in group.pending().clone().into_iter().filter(|(_, row)| row.owner.is_some()) {
+            group.assign(id, row.owner.as_ref(), row.delivered, row.count);
+        }
+    }
+}
+
+/// A rewritten log adds the live entries afresh, then claims each consumer's rows.
+fn rewrite(stream: &mut Stream, call: &mut Call) {
+    stream.entries.repack(call.setup.node_limits);
+    for group in stream.groups.values_mut() {
+        let mut rows: Vec<(Id, _)> = group.pending().clone().into_iter().collect();
+        rows.sort_by_key(|(id, row)| (row.owner.clone(), row.owner.is_none().then_some(row.turn), *id));
+        for (id, row) in rows {
+            if stream.entries.get(id).is_none() && call.imitates(Bug::AofRewriteDropsDeletedPending) {
+                group.remove(id);
+            } else {
+                group.assign(id, row.owner.as_ref(), row.delivered.earlier_of(call.now), row.count);
+            }
+        }
+    }
+    let idempotency = &mut stream.idempotency;
+    // The two totals are statistics, which start again from the records that are written out.
+    (idempotency.added, idempotency.duplicates) = (idempotency.tracked() as i64, 0);
+    let is_default = |it: &Idempotency| (it.tracked(), it.duration_s, it.max_size) == (0, 100, 100);
+    if !is_default(idempotency) && call.imitates(Bug::IdmpLostInAofRewrite) {
+        *idempotency = Idempotency::default();
+    }
+}

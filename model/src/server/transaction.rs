@@ -1,0 +1,75 @@
+//! MULTI, EXEC and DISCARD.
+
+use super::{ClientId, Model};
+use crate::commands::Call;
+use crate::{Behaviour, Bytes, Command, Error, Expected, Observed, Reply, Situation, Span};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Transaction {
+    queued: Vec<(Command, Vec<Bytes>)>,
+    spoiled: bool,
+}
+
+/// The reply to a command that was refused before it could run.
+pub(super) fn refusal(words: &[Bytes], error: Error) -> Error {
+    match Command::identify(words) {
+        Some(Command::Exec) => {
+            Error::with("EXECABORT Transaction discarded because of: {}", &[&error.text()[4..]])
+        }
+        _ => error,
+    }
+}
+
+impl Model {
+    /// Whether the client is between MULTI and EXEC.
+    pub fn in_transaction(&self, client: ClientId) -> bool {
+        self.transactions.contains_key(&client)
+    }
+
+    pub(super) fn continue_transaction(&mut self, client: ClientId, words: &[Bytes], now: Span, observed: Option<Observed>) -> Expected {
+        self.trace.situations |= Situation::InTransaction;
+        let mut transaction = self.transactions.remove(&client).unwrap_or_default();
+        let reply = match Command::admit(words, &self.setup.profile) {
+            Ok(Command::Discard) => return Expected::OK,
+            Ok(Command::Exec) => return self.commit(transaction, now, observed),
+            Err(error) if Command::identify(words) == Some(Command::Exec) => {
+                return Expected::Error(refusal(words, error));
+            }
+            Ok(Command::Multi) if self.setup.profile.has(Behaviour::NestedMultiAborts) => {
+                transaction.spoiled = true;
+                Expected::Error("ERR Command 'multi' not allowed inside a transaction".into())
+            }
+            Ok(Command::Multi) => Expected::Error("ERR MULTI calls can not be nested".into()),
+            Ok(command) => {
+                transaction.queued.push((command, words.to_vec()));
+                Expected::Status("QUEUED")
+            }
+            Err(error) => {
+                transaction.spoiled = true;
+                Expected::Error(error)
+            }
+        };
+        self.transactions.insert(client, transaction);
+        reply
+    }
+
+    /// Runs the queued commands. A read that would block finds nothing instead.
+    fn commit(&mut self, transaction: Transaction, now: Span, observed: Option<Observed>) -> Expected {
+        if transaction.spoiled {
+            return Expected::Error("EXECABORT Transaction discarded because of previous errors.".into());
+        }
+        let own = std::mem::take(&mut self.trace.situations);
+        let replies = transaction.queued.iter().enumerate().map(|(index, (command, words))| {
+            let mut call = Call::new(&self.setup, &mut self.trace, words, now);
+            call.observed = observed.map(|whole| {
+                Observed { reply: whole.reply.items().get(index).unwrap_or(&Reply::Null), length: None }
+            });
+            let reply = command.run(&mut self.keys, &mut call);
+            self.trace.committed.push((*command, std::mem::take(&mut self.trace.situations)));
+            reply
+        });
+        let replies = Expected::list(replies);
+        self.trace.situations = own;
+        replies
+    }
+}

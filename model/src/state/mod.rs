@@ -1,0 +1,70 @@
+//! What a server holds: keys, streams, groups and pending rows.
+
+mod group;
+mod idempotency;
+mod nodes;
+mod stream;
+
+use std::collections::BTreeMap;
+
+use crate::Bytes;
+use crate::error::{Result, WRONG_TYPE};
+
+pub use group::{Consumer, Group, Pending};
+pub(crate) use idempotency::{Idempotency, Token};
+pub use nodes::NodeLimits;
+pub(crate) use stream::Entries;
+pub use stream::{Fields, Stream};
+
+/// What a key holds.
+#[derive(Clone, Debug)]
+pub enum Value {
+    /// A stream.
+    Stream(Box<Stream>),
+    /// A string. The model needs it only as the wrong type, so its contents are not kept.
+    String,
+}
+
+/// Every key of one database.
+#[derive(Clone, Debug, Default)]
+pub struct Keyspace {
+    pub(crate) values: BTreeMap<Bytes, Value>,
+}
+
+impl Keyspace {
+    /// The keys and their values, in byte order.
+    pub fn iter(&self) -> impl Iterator<Item = (&Bytes, &Value)> {
+        self.values.iter()
+    }
+
+    /// The stream at `key`, if the key holds one.
+    pub fn get(&self, key: &[u8]) -> Option<&Stream> {
+        match self.values.get(key) {
+            Some(Value::Stream(stream)) => Some(stream),
+            _ => None,
+        }
+    }
+
+    /// The stream that a command names: none if the key is missing, an error if it is no stream.
+    pub(crate) fn stream(&mut self, key: &[u8]) -> Result<Option<&mut Stream>> {
+        match self.values.get_mut(key) {
+            Some(Value::Stream(stream)) => Ok(Some(stream)),
+            Some(Value::String) => Err(WRONG_TYPE.into()),
+            None => Ok(None),
+        }
+    }
+
+    pub(crate) fn stream_or_new(&mut self, key: &Bytes) -> Result<&mut Stream> {
+        match self.values.entry(key.clone()).or_insert_with(|| Value::Stream(Box::default())) {
+            Value::Stream(stream) => Ok(stream),
+            Value::String => Err(WRONG_TYPE.into()),
+        }
+    }
+
+    pub(crate) fn streams_mut(&mut self) -> impl Iterator<Item = &mut Stream> {
+        self.values.values_mut().filter_map(|value| match value {
+            Value::Stream(stream) => Some(&mut **stream),
+            Value::String => None,
+        })
+    }
+}
