@@ -44,6 +44,12 @@ pub fn printable(text: impl AsRef<[u8]>) -> String {
     String::from_utf8_lossy(text.as_ref()).chars().map(shown).collect()
 }
 
+/// One word for a POSIX shell, with no control character in it.
+pub fn shell_word(text: &str) -> String {
+    let shown = if text.contains(char::is_control) { printable(text) } else { text.into() };
+    shlex::try_quote(&shown).map(String::from).unwrap_or_default()
+}
+
 /// Cuts a text to about `most` characters.
 pub fn abridge(mut text: String, most: usize) -> String {
     if let Some((end, _)) = text.char_indices().nth(most) {
@@ -54,7 +60,10 @@ pub fn abridge(mut text: String, most: usize) -> String {
 
 /// Lower-case words joined by dashes, fit for a file name.
 pub fn slug(text: &str) -> String {
-    text.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty()).join("-")
+    text.to_ascii_lowercase()
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|w| !w.is_empty())
+        .join("-")
 }
 
 /// A reply on one line: `[1-0 a :5 :1]`.

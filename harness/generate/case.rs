@@ -49,22 +49,48 @@ impl<'a> Case<'a> {
         let theme = Theme::draw(generator, number / BATCH);
         let mut dice = Dice::new(generator.seed, number);
         let mix = Mix::draw(&mut dice, generator, &theme);
-        let scenario = Scenario { protocol: Some(theme.protocol), node_limits: theme.node_limits, ..Scenario::default() };
-        let obstacles = generator.obstacles.iter().map(|&obstacle| (obstacle, !obstacle.is_total && dice.one_in(6))).collect();
+        let scenario = Scenario {
+            protocol: Some(theme.protocol),
+            node_limits: theme.node_limits,
+            ..Scenario::default()
+        };
+        let obstacles = generator
+            .obstacles
+            .iter()
+            .map(|&obstacle| (obstacle, !obstacle.is_total && dice.one_in(6)))
+            .collect();
         let (key, group) = (mix.keys[0].clone(), mix.groups[0].clone());
         let planner = new_planner(generator, &scenario, &theme);
         let (watched, added, named) = Default::default();
-        Case { generator, dice, mix, planner, theme, scenario, watched, obstacles, added, named, key, group, in_transaction: false }
+        Case {
+            generator,
+            dice,
+            mix,
+            planner,
+            theme,
+            scenario,
+            watched,
+            obstacles,
+            added,
+            named,
+            key,
+            group,
+            in_transaction: false,
+        }
     }
 
     pub fn write(mut self) -> (Scenario, Plan) {
         let meetings = self.theme.meetings.clone();
         self.make_moves(self.mix.steps);
         for (recovery, at_ms) in meetings {
-            if at_ms != self.planner.now_ms() && !self.take(Step::Advance(at_ms - self.planner.now_ms())) {
+            if at_ms != self.planner.now_ms()
+                && !self.take(Step::Advance(at_ms - self.planner.now_ms()))
+            {
                 break;
             }
-            recovery.into_iter().for_each(|kind| drop(self.take(Step::Recover(kind))));
+            if let Some(kind) = recovery {
+                self.take(Step::Recover(kind));
+            }
             self.make_moves(self.mix.steps / 4);
         }
         let plan = self.planner.finish(READS).expect("a generated case pins no reply");
@@ -83,18 +109,34 @@ impl<'a> Case<'a> {
         use Move::*;
         let chosen = self.dice.weighted(&self.mix.moves);
         // A blocked reader's key is where things should happen.
-        let awaited = self.planner.model().awaited_keys().next().filter(|_| self.dice.percent(60)).cloned();
+        let awaited =
+            self.planner.model().awaited_keys().next().filter(|_| self.dice.percent(60)).cloned();
         self.key = awaited.unwrap_or_else(|| self.dice.pick(&self.mix.keys));
         let groups = self.planner.model().keyspace().get(&self.key).map(Stream::groups);
         let existing = groups.and_then(|groups| self.dice.among(groups.keys())).cloned();
         let is_free = chosen == CreateGroup || self.is_odd();
-        self.group = existing.filter(|_| !is_free).unwrap_or_else(|| self.dice.pick(&self.mix.groups));
+        self.group =
+            existing.filter(|_| !is_free).unwrap_or_else(|| self.dice.pick(&self.mix.groups));
 
         let needs_rows = matches!(chosen, ReadHistory | Ack | Pending | Claim | Autoclaim | Nack);
-        let needs_group = needs_rows || matches!(chosen, ReadNew | SetCursor | DestroyGroup | CreateConsumer | DeleteConsumer | Block | Crash);
-        let is_string = self.stream().is_none() && self.planner.model().keyspace().iter().any(|(key, _)| *key == self.key);
+        let needs_group = needs_rows
+            || matches!(
+                chosen,
+                ReadNew
+                    | SetCursor
+                    | DestroyGroup
+                    | CreateConsumer
+                    | DeleteConsumer
+                    | Block
+                    | Crash
+            );
+        let is_string = self.stream().is_none()
+            && self.planner.model().keyspace().iter().any(|(key, _)| *key == self.key);
         let has_entries = self.stream().is_some_and(|stream| stream.length() > 0);
-        let has_news = self.stream().zip(self.group()).is_some_and(|(stream, group)| stream.last_id() > group.cursor);
+        let has_news = self
+            .stream()
+            .zip(self.group())
+            .is_some_and(|(stream, group)| stream.last_id() > group.cursor);
         let lacks_rows = needs_rows && self.group().is_some_and(|group| group.pending().is_empty());
         match () {
             () if self.dice.percent(15) => chosen,
@@ -102,7 +144,11 @@ impl<'a> Case<'a> {
             () if needs_group && self.group().is_none() && !is_free => CreateGroup,
             () if lacks_rows && has_news => ReadNew,
             () if (lacks_rows || chosen == ReadNew) && !has_news && self.dice.percent(70) => Add,
-            () if matches!(chosen, Range | Delete | Trim | Read | DeleteWithPolicy) && !has_entries => Add,
+            () if matches!(chosen, Range | Delete | Trim | Read | DeleteWithPolicy)
+                && !has_entries =>
+            {
+                Add
+            }
             () => chosen,
         }
     }
@@ -116,7 +162,11 @@ impl<'a> Case<'a> {
             Move::Advance => self.advance(),
             _ => {
                 let words = self.command(chosen);
-                let client = if self.dice.percent(self.mix.other_clients) { self.free_client() } else { None };
+                let client = if self.dice.percent(self.mix.other_clients) {
+                    self.free_client()
+                } else {
+                    None
+                };
                 self.send(client.unwrap_or(MAIN), words);
             }
         }
@@ -171,14 +221,20 @@ impl<'a> Case<'a> {
         {
             run.bind = Some(format!("id{}", self.length() + 1).into());
         }
-        let forecast = self.planner.push(&step).ok().filter(|forecast| self.allows(&step, forecast));
+        let forecast =
+            self.planner.push(&step).ok().filter(|forecast| self.allows(&step, forecast));
         let Some(forecast) = forecast else {
             self.rewind(self.scenario.steps.len());
             return false;
         };
         if let (Some(run), Some(Expected::Id(id))) = (step.run(), &forecast.reply) {
             self.added.push(*id);
-            self.named.extend(run.bind.iter().filter(|_| TIME_OF_DAY_MS.contains(&id.ms)).map(|name| (*id, name.clone())));
+            self.named.extend(
+                run.bind
+                    .iter()
+                    .filter(|_| TIME_OF_DAY_MS.contains(&id.ms))
+                    .map(|name| (*id, name.clone())),
+            );
         }
         if self.obstacles_met(&step, &forecast).next().is_some() {
             self.watched.push(self.scenario.steps.len());
@@ -198,16 +254,31 @@ impl<'a> Case<'a> {
     }
 
     fn obstacles_met(&self, step: &Step, forecast: &Forecast) -> impl Iterator<Item = bool> {
-        let committed = forecast.committed.iter().map(|(command, situations)| (Actor::Command(*command), *situations));
+        let committed = forecast
+            .committed
+            .iter()
+            .map(|(command, situations)| (Actor::Command(*command), *situations));
         let acts = [(Actor::of(step), forecast.situations)].into_iter().chain(committed);
-        let fires = move |obstacle: &Obstruction| acts.clone().any(|(actor, situations)| obstacle.trigger.fires(actor, situations));
-        self.obstacles.iter().filter(move |(obstacle, _)| fires(obstacle)).map(|(_, goes_ahead)| *goes_ahead)
+        let fires = move |obstacle: &Obstruction| {
+            acts.clone().any(|(actor, situations)| obstacle.trigger.fires(actor, situations))
+        };
+        self.obstacles
+            .iter()
+            .filter(move |(obstacle, _)| fires(obstacle))
+            .map(|(_, goes_ahead)| *goes_ahead)
     }
 
     fn read_state(&mut self, step: usize) {
-        let is_watched = self.watched.contains(&step) || matches!(self.scenario.steps[step], Step::Recover(_));
+        let is_watched =
+            self.watched.contains(&step) || matches!(self.scenario.steps[step], Step::Recover(_));
         // A long case has a large state, which is read less often.
-        let every = if is_watched { Reads::Sparse(1) } else if step > 128 { Reads::Sparse(step.next_power_of_two()) } else { READS };
+        let every = if is_watched {
+            Reads::Sparse(1)
+        } else if step > 128 {
+            Reads::Sparse(step.next_power_of_two())
+        } else {
+            READS
+        };
         self.planner.read_state_if_due(every, step, usize::MAX);
     }
 
@@ -245,6 +316,8 @@ impl<'a> Case<'a> {
 }
 
 fn new_planner<'a>(generator: &'a Generator, scenario: &Scenario, theme: &Theme) -> Planner<'a> {
-    let keeps_log = theme.meetings.iter().any(|(recovery, _)| recovery.is_some_and(|kind| kind.replays_log()));
-    Planner::new(scenario, generator.server, keeps_log).expect("a theme has only settings that the server allows")
+    let keeps_log =
+        theme.meetings.iter().any(|(recovery, _)| recovery.is_some_and(|kind| kind.replays_log()));
+    Planner::new(scenario, generator.server, keeps_log)
+        .expect("a theme has only settings that the server allows")
 }

@@ -41,7 +41,8 @@ impl Dice {
     /// An item, each as likely as its weight.
     pub fn weighted<T: Copy>(&mut self, items: &[(usize, T)]) -> T {
         let mut left = self.below(items.iter().map(|item| item.0).sum());
-        let hit = items.iter().find(|item| left.checked_sub(item.0).map(|rest| left = rest).is_none());
+        let hit =
+            items.iter().find(|item| left.checked_sub(item.0).map(|rest| left = rest).is_none());
         hit.unwrap_or(&items[0]).1
     }
 

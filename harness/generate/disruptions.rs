@@ -4,7 +4,8 @@ use super::case::{Case, words};
 use super::mix::Move;
 use crate::scenario::{MAIN, Name, Run, Step};
 
-const CLIENTS: [Name; 3] = [Name::from_static("c1"), Name::from_static("c2"), Name::from_static("c3")];
+const CLIENTS: [Name; 3] =
+    [Name::from_static("c1"), Name::from_static("c2"), Name::from_static("c3")];
 const HOUR_MS: i64 = 3_600_000;
 
 impl Case<'_> {
@@ -46,14 +47,22 @@ impl Case<'_> {
         let words = self.blocking_read(timeout_ms);
         let start = self.length();
         // A real timeout is waited out at once, so that it races with nothing.
-        if self.send(client.clone(), words) && is_brief && self.planner.is_blocked(&client) && !self.take(Step::Advance(timeout_ms + 1)) {
+        if self.send(client.clone(), words)
+            && is_brief
+            && self.planner.is_blocked(&client)
+            && !self.take(Step::Advance(timeout_ms + 1))
+        {
             self.rewind(start);
         }
     }
 
     fn blocking_read(&mut self, timeout_ms: i64) -> super::case::Words {
         let timeout_ms = Some(if self.dice.one_in(60) { -1 } else { timeout_ms });
-        if self.dice.percent(35) { self.read(timeout_ms) } else { self.read_group(false, timeout_ms) }
+        if self.dice.percent(35) {
+            self.read(timeout_ms)
+        } else {
+            self.read_group(false, timeout_ms)
+        }
     }
 
     pub fn transaction(&mut self) {
@@ -61,7 +70,8 @@ impl Case<'_> {
         let mut is_whole = self.send(client.clone(), words!["MULTI"]);
         self.in_transaction = true;
         let is_bulk = self.dice.one_in(15) && start < 100;
-        let count = if is_bulk { self.dice.magnitude(11) as usize } else { self.dice.between(0, 4) };
+        let count =
+            if is_bulk { self.dice.magnitude(11) as usize } else { self.dice.between(0, 4) };
         for _ in 0..count {
             let words = match self.dice.below(60) {
                 _ if is_bulk => self.plain_add(),
@@ -73,7 +83,8 @@ impl Case<'_> {
                 }
             };
             // Inside a transaction, nothing can ask how much such an XADD trimmed.
-            let hides_trim = words.first().is_some_and(|name| name.is("XADD")) && words.iter().any(|word| word.is("~") || word.is("ACKED"));
+            let hides_trim = words.first().is_some_and(|name| name.is("XADD"))
+                && words.iter().any(|word| word.is("~") || word.is("ACKED"));
             if is_whole && (self.generator.server.node_limits.is_some() || !hides_trim) {
                 is_whole = self.send(client.clone(), words) || !is_bulk;
             }
@@ -88,8 +99,14 @@ impl Case<'_> {
     /// Moves the clock, often to a reader's deadline or a millisecond to either side of it.
     pub fn advance(&mut self) {
         let model = self.planner.model();
-        let deadline = model.blocked().filter_map(|client| model.deadline(client)).map(|deadline| deadline.low).min();
-        let left = deadline.map(|deadline| deadline - self.planner.now_ms()).filter(|&left| left < 2 * HOUR_MS);
+        let deadline = model
+            .blocked()
+            .filter_map(|client| model.deadline(client))
+            .map(|deadline| deadline.low)
+            .min();
+        let left = deadline
+            .map(|deadline| deadline - self.planner.now_ms())
+            .filter(|&left| left < 2 * HOUR_MS);
         let ms = match (left, self.dice.below(10)) {
             (Some(left), 0..7) => left + self.dice.pick(&[-1, 0, 1, 1]),
             (_, 0..3) => self.dice.pick(&[1, 1, 1000, HOUR_MS]),

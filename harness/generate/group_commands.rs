@@ -20,13 +20,15 @@ impl Case<'_> {
 
     pub fn create_group(&mut self) -> Words {
         let makes_stream = self.dice.percent(if self.stream().is_none() { 85 } else { 15 });
-        let mut options = [if makes_stream { words!["MKSTREAM"] } else { words![] }, self.entries_read()];
+        let mut options =
+            [if makes_stream { words!["MKSTREAM"] } else { words![] }, self.entries_read()];
         self.dice.shuffle(&mut options);
         [self.on_group("CREATE"), vec![self.cursor(60)], options.concat()].concat()
     }
 
     pub fn set_cursor(&mut self) -> Words {
-        let cursor = if self.dice.one_in(40) { self.dice.pick(&["-", "+"]).into() } else { self.cursor(25) };
+        let cursor =
+            if self.dice.one_in(40) { self.dice.pick(&["-", "+"]).into() } else { self.cursor(25) };
         [self.on_group("SETID"), vec![cursor], self.entries_read()].concat()
     }
 
@@ -41,7 +43,9 @@ impl Case<'_> {
     }
 
     fn entries_read(&mut self) -> Words {
-        let option = self.options(&[|case| words!["ENTRIESREAD", case.number_near(case.stream().map_or(0, Stream::entries_added))]]);
+        let option = self.options(&[|case| {
+            words!["ENTRIESREAD", case.number_near(case.stream().map_or(0, Stream::entries_added))]
+        }]);
         self.with(Behaviour::Counters, option)
     }
 
@@ -83,17 +87,31 @@ impl Case<'_> {
         if self.dice.percent(75) {
             words.extend(self.options(&[|case| words!["IDLE", case.min_idle()]]));
             let rows = self.group().map_or(0, |group| group.pending().len());
-            words.extend([self.bound("-"), self.bound("+"), self.number_near(rows as i64 + 1).into()]);
+            words.extend([
+                self.bound("-"),
+                self.bound("+"),
+                self.number_near(rows as i64 + 1).into(),
+            ]);
             words.extend(self.options(&[|case| words![case.consumer()]]));
         }
         words
     }
 
     pub fn claim(&mut self) -> Words {
-        let start = [self.in_group("XCLAIM"), words![self.consumer(), self.min_idle()], self.ids(Self::pending_id)];
+        let start = [
+            self.in_group("XCLAIM"),
+            words![self.consumer(), self.min_idle()],
+            self.ids(Self::pending_id),
+        ];
         let options = self.options(&[
             |case| words!["IDLE", digits(case.age())],
-            |case| if case.dice.percent(50) { words!["TIME", digits(case.timestamp())] } else { words![] },
+            |case| {
+                if case.dice.percent(50) {
+                    words!["TIME", digits(case.timestamp())]
+                } else {
+                    words![]
+                }
+            },
             Self::retry_count,
             |_| words!["FORCE"],
             |_| words!["JUSTID"],
@@ -103,7 +121,10 @@ impl Case<'_> {
     }
 
     fn retry_count(&mut self) -> Words {
-        words!["RETRYCOUNT", if self.dice.one_in(50) { digits(i64::MAX) } else { self.number_near(1) }]
+        words![
+            "RETRYCOUNT",
+            if self.dice.one_in(50) { digits(i64::MAX) } else { self.number_near(1) }
+        ]
     }
 
     pub fn autoclaim(&mut self) -> Words {
@@ -112,7 +133,11 @@ impl Case<'_> {
         if self.dice.percent(50) {
             // A server may set memory aside for the whole count, so it is small or else refused.
             let counts = [(8, 1), (5, 2), (3, 3), (2, 10), (1, 1000), (1, 0), (1, -1)];
-            let count = if self.dice.one_in(100) { self.dice.pick(&[i64::MAX, 1 << 59]) } else { self.dice.weighted(&counts) };
+            let count = if self.dice.one_in(100) {
+                self.dice.pick(&[i64::MAX, 1 << 59])
+            } else {
+                self.dice.weighted(&counts)
+            };
             words.extend(words!["COUNT", digits(count)]);
         }
         [words, self.options(&[|_| words!["JUSTID"]])].concat()
@@ -123,14 +148,19 @@ impl Case<'_> {
         match self.dice.below(40) {
             0 => words![self.dice.pick(&["XINFO", "XGROUP"]), "HELP"],
             1..10 => words!["XINFO", "STREAM", key],
-            10..18 => [words!["XINFO", "STREAM", key, "FULL"], self.options(&[Self::count_option])].concat(),
+            10..18 => [words!["XINFO", "STREAM", key, "FULL"], self.options(&[Self::count_option])]
+                .concat(),
             18..30 => words!["XINFO", "GROUPS", key],
             _ => words!["XINFO", "CONSUMERS", key, self.group.clone()],
         }
     }
 
     pub fn delete_with_policy(&mut self) -> Words {
-        let start = if self.dice.percent(50) { words!["XDELEX", self.key.clone()] } else { self.in_group("XACKDEL") };
+        let start = if self.dice.percent(50) {
+            words!["XDELEX", self.key.clone()]
+        } else {
+            self.in_group("XACKDEL")
+        };
         let mut parts = [self.policy(), self.counted_ids()];
         if self.is_odd() {
             parts.reverse();
@@ -140,7 +170,13 @@ impl Case<'_> {
 
     pub fn nack(&mut self) -> Words {
         let mode = words![self.dice.pick(&["SILENT", "FAIL", "FAIL", "FATAL"])];
-        [self.in_group("XNACK"), mode, self.counted_ids(), self.options(&[Self::retry_count, |_| words!["FORCE"]])].concat()
+        [
+            self.in_group("XNACK"),
+            mode,
+            self.counted_ids(),
+            self.options(&[Self::retry_count, |_| words!["FORCE"]]),
+        ]
+        .concat()
     }
 
     fn counted_ids(&mut self) -> Words {

@@ -25,13 +25,20 @@ impl Theme {
         let (mut dice, server) = (Dice::new(generator.seed, !batch), generator.server);
         let limits = NodeLimits {
             entries: dice.pick(&[1, 2, 2, 3, 3, 4, 7, 100, 0]),
-            bytes: if dice.percent(35) { dice.between(24, 260) } else { dice.pick(&[4096, 4096, 0]) },
+            bytes: if dice.percent(35) {
+                dice.between(24, 260)
+            } else {
+                dice.pick(&[4096, 4096, 0])
+            },
         };
         let node_limits = (dice.percent(70) && server.sets_node_limits).then_some(limits);
         let has_clock = generator.moves_clock();
         let kinds = Vec::from_iter(server.recoveries);
         let mut meetings = Vec::new();
-        if generator.disruptions.contains(Disruption::Recover) && !kinds.is_empty() && dice.one_in(6) {
+        if generator.disruptions.contains(Disruption::Recover)
+            && !kinds.is_empty()
+            && dice.one_in(6)
+        {
             let days = if has_clock && dice.percent(50) { 30 } else { 0 };
             for leg in 1..=dice.pick(&[1, 1, 1, 2]) {
                 meetings.push((Some(dice.pick(&kinds)), EPOCH_MS + leg * days * DAY_MS));
@@ -40,7 +47,11 @@ impl Theme {
             // Rare, because the server takes seconds of real time to let the records expire.
             meetings.push((None, EPOCH_MS + dice.pick(&[30_000, 2 * DAY_MS])));
         }
-        Theme { protocol: server.protocols[batch as usize % server.protocols.len()], node_limits, meetings }
+        Theme {
+            protocol: server.protocols[batch as usize % server.protocols.len()],
+            node_limits,
+            meetings,
+        }
     }
 }
 
@@ -102,7 +113,17 @@ pub struct Mix {
 }
 
 const ODD_NAMES: [&[u8]; 12] = [
-    b"", b"A", b"10", b"9", b"aa", b"a b", b"\0", b"a\0b", b"\xff\xfe", b"\r\n", b"caf\xc3\xa9",
+    b"",
+    b"A",
+    b"10",
+    b"9",
+    b"aa",
+    b"a b",
+    b"\0",
+    b"a\0b",
+    b"\xff\xfe",
+    b"\r\n",
+    b"caf\xc3\xa9",
     b"a-name-that-is-longer-than-the-small-buffers-that-servers-keep-for-names",
 ];
 
@@ -110,7 +131,9 @@ impl Mix {
     pub fn draw(dice: &mut Dice, generator: &Generator, theme: &Theme) -> Mix {
         use Move::*;
         let has = |behaviour| usize::from(generator.server.profile.has(behaviour));
-        let mut disrupts = |kind, percent| usize::from(generator.disruptions.contains(kind) && dice.percent(percent));
+        let mut disrupts = |kind, percent| {
+            usize::from(generator.disruptions.contains(kind) && dice.percent(percent))
+        };
         let (crashes, blocks) = (disrupts(Disruption::Crash, 12), disrupts(Disruption::Block, 20));
         let wants_clock = disrupts(Disruption::Clock, 25) == 1 && generator.moves_clock();
         let (advances, uses_idempotency) = match theme.meetings.first() {
@@ -121,13 +144,31 @@ impl Mix {
         let uses_idempotency = uses_idempotency && has(Behaviour::Idempotency) == 1;
         let mut moves = vec![(60, Add), (10, CreateGroup), (40, ReadNew)];
         let optional = [
-            (2, Len), (10, Range), (16, Delete), (12, Trim), (6, SetLastId), (8, Read), (10, SetCursor),
-            (2, DestroyGroup), (3, CreateConsumer), (4, DeleteConsumer), (12, ReadHistory), (12, Ack),
-            (12, Pending), (22, Claim), (16, Autoclaim), (10, Info), (5, Key),
-            (14 * has(Behaviour::Policies), DeleteWithPolicy), (12 * has(Behaviour::Nack), Nack),
+            (2, Len),
+            (10, Range),
+            (16, Delete),
+            (12, Trim),
+            (6, SetLastId),
+            (8, Read),
+            (10, SetCursor),
+            (2, DestroyGroup),
+            (3, CreateConsumer),
+            (4, DeleteConsumer),
+            (12, ReadHistory),
+            (12, Ack),
+            (12, Pending),
+            (22, Claim),
+            (16, Autoclaim),
+            (10, Info),
+            (5, Key),
+            (14 * has(Behaviour::Policies), DeleteWithPolicy),
+            (12 * has(Behaviour::Nack), Nack),
             (10 * usize::from(uses_idempotency), Idempotency),
         ];
-        moves.extend(optional.map(|(weight, kind)| (weight * dice.weighted(&[(3, 0), (6, 1), (1, 4)]), kind)));
+        moves.extend(
+            optional
+                .map(|(weight, kind)| (weight * dice.weighted(&[(3, 0), (6, 1), (1, 4)]), kind)),
+        );
         moves.extend([
             (4 * usize::from(dice.percent(8)), Burst),
             (8 * usize::from(dice.percent(5 + 35 * blocks)), Transaction),
@@ -141,7 +182,8 @@ impl Mix {
         let mut names = |plain: [&'static str; 3], counts: &[usize]| {
             let mut names = plain.map(word)[..dice.pick(counts)].to_vec();
             if has_odd_names && dice.percent(60) {
-                names.extend([dice.pick(&ODD_NAMES), dice.pick(&ODD_NAMES)].map(Bytes::from_static));
+                names
+                    .extend([dice.pick(&ODD_NAMES), dice.pick(&ODD_NAMES)].map(Bytes::from_static));
             }
             names
         };

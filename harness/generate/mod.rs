@@ -17,7 +17,7 @@ use streamcheck_model::Bugs;
 use strum::{EnumString, IntoStaticStr};
 
 pub use mix::BATCH;
-pub use tour::{Stop, tour};
+pub use tour::tour;
 
 use crate::plan::{Capabilities, Plan, Trigger};
 use crate::scenario::Scenario;

@@ -18,7 +18,11 @@ impl Case<'_> {
         let id = self.new_id();
         if self.mix.uses_idempotency && id.is("*") && self.dice.percent(70) {
             let producer = self.dice.pick(&["p", "p", "q"]);
-            words.extend(if self.dice.percent(70) { words!["IDMP", producer, self.message()] } else { words!["IDMPAUTO", producer] });
+            words.extend(if self.dice.percent(70) {
+                words!["IDMP", producer, self.message()]
+            } else {
+                words!["IDMPAUTO", producer]
+            });
         }
         words.push(id);
         words.extend(self.fields());
@@ -31,7 +35,9 @@ impl Case<'_> {
 
     fn new_id(&mut self) -> Word {
         let last = self.stream().map_or(Id::ZERO, Stream::last_id);
-        let is_unknown = |ms: u64, case: &Self| !case.generator.server.virtual_clock && TIME_OF_DAY_MS.contains(&ms);
+        let is_unknown = |ms: u64, case: &Self| {
+            !case.generator.server.virtual_clock && TIME_OF_DAY_MS.contains(&ms)
+        };
         let id = match self.dice.below(20) {
             _ if self.dice.percent(self.mix.auto_ids) => return "*".into(),
             0..3 if self.is_odd() => return self.some_id(),
@@ -39,16 +45,26 @@ impl Case<'_> {
                 let jump = self.dice.magnitude(64);
                 let full = u64::MAX - self.dice.below(2) as u64;
                 let after = last.ms.saturating_add(1);
-                self.dice.pick(&[Id::new(last.ms.saturating_add(jump), 0), Id::new(after, jump), Id::new(after, full), Id::new(last.ms, full), Id::new(u64::MAX, full)])
+                self.dice.pick(&[
+                    Id::new(last.ms.saturating_add(jump), 0),
+                    Id::new(after, jump),
+                    Id::new(after, full),
+                    Id::new(last.ms, full),
+                    Id::new(u64::MAX, full),
+                ])
             }
             0..6 => last.next().unwrap_or(last),
-            6..9 => Id::new(last.ms.saturating_add(self.dice.between(1, 3) as u64), self.dice.below(3) as u64),
+            6..9 => Id::new(
+                last.ms.saturating_add(self.dice.between(1, 3) as u64),
+                self.dice.below(3) as u64,
+            ),
             _ => Id::new(last.ms.saturating_add(1), 0),
         };
         if is_unknown(id.ms, self) {
             "*".into()
         } else if self.has(Behaviour::AutoSequence) && self.dice.percent(8) {
-            Bytes::concat([digits(id.ms.saturating_sub(self.dice.pick(&[0, 0, 0, 1]))), word("-*")]).into()
+            Bytes::concat([digits(id.ms.saturating_sub(self.dice.pick(&[0, 0, 0, 1]))), word("-*")])
+                .into()
         } else {
             self.spell(id)
         }
@@ -57,7 +73,9 @@ impl Case<'_> {
     /// Many entries at once, for the limits that only a long stream or pending list meets.
     pub fn burst(&mut self) {
         let bits = if self.dice.one_in(12) { 11 } else { 7 };
-        for _ in 0..(8 + self.dice.magnitude(bits) as usize).min(1500usize.saturating_sub(self.length())) {
+        for _ in
+            0..(8 + self.dice.magnitude(bits) as usize).min(1500usize.saturating_sub(self.length()))
+        {
             let words = self.plain_add();
             if !self.send(MAIN, words) {
                 return;
@@ -67,7 +85,11 @@ impl Case<'_> {
 
     pub fn plain_add(&mut self) -> Words {
         let last = self.stream().map_or(Id::ZERO, Stream::last_id);
-        let id = if TIME_OF_DAY_MS.contains(&last.ms) || self.in_transaction { "*".into() } else { self.spell(Id::new(last.ms.saturating_add(1), 0)) };
+        let id = if TIME_OF_DAY_MS.contains(&last.ms) || self.in_transaction {
+            "*".into()
+        } else {
+            self.spell(Id::new(last.ms.saturating_add(1), 0))
+        };
         words!["XADD", self.key.clone(), id, "f", "v"]
     }
 
@@ -83,7 +105,8 @@ impl Case<'_> {
             1 | 2 => ("MAXLEN", self.number_near(length as i64).into()),
             _ => ("MINID", self.some_id()),
         };
-        let mut parts = vec![[by.into()].into_iter().chain(sign.map(Word::from)).chain([threshold]).collect()];
+        let mut parts =
+            vec![[by.into()].into_iter().chain(sign.map(Word::from)).chain([threshold]).collect()];
         if (sign == Some("~") && self.dice.percent(35)) || self.dice.one_in(60) {
             let edge = self.dice.below(length + 1);
             parts.push(words!["LIMIT", self.number_near(edge as i64)]);
@@ -96,7 +119,12 @@ impl Case<'_> {
     }
 
     pub fn policy(&mut self) -> Words {
-        let policy = self.dice.weighted(&[(4, None), (1, Some("KEEPREF")), (3, Some("DELREF")), (3, Some("ACKED"))]);
+        let policy = self.dice.weighted(&[
+            (4, None),
+            (1, Some("KEEPREF")),
+            (3, Some("DELREF")),
+            (3, Some("ACKED")),
+        ]);
         self.with(Behaviour::Policies, policy.into_iter().map(Word::from).collect())
     }
 
@@ -110,15 +138,22 @@ impl Case<'_> {
     }
 
     pub fn delete(&mut self) -> Words {
-        let pick = self.dice.pick(&[Self::entry_id, Self::entry_id, Self::pending_id, Self::edge_id]);
+        let pick =
+            self.dice.pick(&[Self::entry_id, Self::entry_id, Self::pending_id, Self::edge_id]);
         [words!["XDEL", self.key.clone()], self.ids(pick)].concat()
     }
 
     pub fn set_last_id(&mut self) -> Words {
         let last = self.stream().map_or(Id::ZERO, Stream::last_id);
-        let id = if self.dice.percent(50) { self.some_id() } else { self.spell(Id::new(last.ms.saturating_add(self.mix.steps as u64 % 3), last.seq)) };
+        let id = if self.dice.percent(50) {
+            self.some_id()
+        } else {
+            self.spell(Id::new(last.ms.saturating_add(self.mix.steps as u64 % 3), last.seq))
+        };
         let added = |case: &mut Self| {
-            let (added, length) = case.stream().map_or((0, 0), |stream| (stream.entries_added(), stream.length() as i64));
+            let (added, length) = case
+                .stream()
+                .map_or((0, 0), |stream| (stream.entries_added(), stream.length() as i64));
             let edge = case.dice.pick(&[added, length]);
             words!["ENTRIESADDED", case.number_near(edge)]
         };
@@ -175,12 +210,20 @@ impl Case<'_> {
     pub fn idempotency(&mut self) -> Words {
         if self.dice.percent(50) {
             let id = self.entry_id();
-            return words!["XIDMPRECORD", self.key.clone(), self.dice.pick(&["p", "q"]), self.message(), self.spell(id)];
+            return words![
+                "XIDMPRECORD",
+                self.key.clone(),
+                self.dice.pick(&["p", "q"]),
+                self.message(),
+                self.spell(id)
+            ];
         }
         // On a real clock, a short duration would run out in the middle of the case.
         let shortest = if self.generator.server.virtual_clock { 1 } else { 3600 };
-        let duration = words!["IDMP-DURATION", digits(self.dice.pick(&[shortest, 100, 86_400, 86_401, 0]))];
-        let size = words!["IDMP-MAXSIZE", digits(self.dice.pick(&[1, 2, 2, 3, 100, 10_000, 10_001, 0]))];
+        let duration =
+            words!["IDMP-DURATION", digits(self.dice.pick(&[shortest, 100, 86_400, 86_401, 0]))];
+        let size =
+            words!["IDMP-MAXSIZE", digits(self.dice.pick(&[1, 2, 2, 3, 100, 10_000, 10_001, 0]))];
         let both = [duration.clone(), size.clone()].concat();
         [words!["XCFGSET", self.key.clone()], self.dice.pick(&[duration, size, both])].concat()
     }

@@ -5,7 +5,8 @@ use streamcheck_model::{Profile, Situation, Situations};
 use crate::plan::{Actor, Trigger};
 use crate::scenario::{Run, Scenario, Step, split};
 
-const SETUP: [&str; 3] = ["XADD s 1-0 f v", "XGROUP CREATE s g 0", "XREADGROUP GROUP g a STREAMS s >"];
+const SETUP: [&str; 3] =
+    ["XADD s 1-0 f v", "XGROUP CREATE s g 0", "XREADGROUP GROUP g a STREAMS s >"];
 
 /// How many steps of the setup each needs, the option that it tries, and the command.
 const STOPS: &[(usize, Option<Situation>, &str)] = {
@@ -111,12 +112,17 @@ pub struct Stop {
 
 pub fn tour(profile: &Profile) -> Vec<Stop> {
     let stops = STOPS.iter().filter_map(|&(setup, option, line)| {
-        let runs = SETUP[..setup].iter().chain([&line]).map(|line| split(line, false).and_then(Run::new));
-        let runs: Vec<Run> = runs.collect::<Result<_, _>>().expect("the tour has only modelled commands");
+        let runs =
+            SETUP[..setup].iter().chain([&line]).map(|line| split(line, false).and_then(Run::new));
+        let runs: Vec<Run> =
+            runs.collect::<Result<_, _>>().expect("the tour has only modelled commands");
         let command = runs[setup].command;
-        let feature = Trigger { actor: Actor::Command(command), situations: Situations::from_iter(option) };
-        let scenario = Scenario { steps: runs.into_iter().map(Step::Run).collect(), ..Scenario::default() };
-        let applies = command.is_in(profile) && option.and_then(Situation::needs).is_none_or(|need| profile.has(need));
+        let feature =
+            Trigger { actor: Actor::Command(command), situations: Situations::from_iter(option) };
+        let scenario =
+            Scenario { steps: runs.into_iter().map(Step::Run).collect(), ..Scenario::default() };
+        let applies = command.is_in(profile)
+            && option.and_then(Situation::needs).is_none_or(|need| profile.has(need));
         applies.then_some(Stop { feature, scenario })
     });
     stops.collect()

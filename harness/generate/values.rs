@@ -50,7 +50,9 @@ impl Case<'_> {
         let length = self.stream().map_or(0, Stream::length);
         let index = self.dice.weighted(&[(2, 0), (2, length.saturating_sub(1)), (5, usize::MAX)]);
         let index = if index == usize::MAX { self.dice.below(length) } else { index };
-        self.stream().and_then(|stream| stream.entries().nth(index)).map_or(Id::new(1, 0), |entry| entry.0)
+        self.stream()
+            .and_then(|stream| stream.entries().nth(index))
+            .map_or(Id::new(1, 0), |entry| entry.0)
     }
 
     pub fn pending_id(&mut self) -> Id {
@@ -67,7 +69,12 @@ impl Case<'_> {
             9..11 => self.stream().map_or(Id::ZERO, Stream::last_id),
             11..13 => self.group().map_or(Id::ZERO, |group| group.cursor),
             13..15 => self.stream().map_or(Id::ZERO, Stream::max_deleted_id),
-            _ if self.is_odd() => self.dice.pick(&[Id::MAX, Id::new(u64::MAX, 0), Id::new(0, u64::MAX), Id::new(1 << 63, 0)]),
+            _ if self.is_odd() => self.dice.pick(&[
+                Id::MAX,
+                Id::new(u64::MAX, 0),
+                Id::new(0, u64::MAX),
+                Id::new(1 << 63, 0),
+            ]),
             _ => Id::ZERO,
         };
         match self.dice.below(16) {
@@ -84,11 +91,15 @@ impl Case<'_> {
     pub fn spell(&mut self, id: Id) -> Word {
         if !self.has_exact_time() && TIME_OF_DAY_MS.contains(&id.ms) {
             let named = self.named.iter().rev().find(|named| named.0 == id).or(self.named.last());
-            return named.map_or("0-1".into(), |(_, name)| Word::Template(Arc::new([Piece::Variable(name.clone())])));
+            return named.map_or("0-1".into(), |(_, name)| {
+                Word::Template(Arc::new([Piece::Variable(name.clone())]))
+            });
         }
         match self.dice.below(400) {
             0..50 if id.seq == 0 => digits(id.ms).into(),
-            50 if self.is_odd() => Bytes::concat([self.dice.pick(&[word("0"), word("+")]), id.to_bytes()]).into(),
+            50 if self.is_odd() => {
+                Bytes::concat([self.dice.pick(&[word("0"), word("+")]), id.to_bytes()]).into()
+            }
             _ => id.to_bytes().into(),
         }
     }
@@ -100,7 +111,11 @@ impl Case<'_> {
 
     /// A list of IDs, with repeats now and then, and sometimes a long one.
     pub fn ids(&mut self, pick: fn(&mut Self) -> Id) -> Words {
-        let count = if self.is_odd() { self.dice.between(4, 20) } else { self.dice.pick(&[1, 1, 1, 2, 2, 3]) };
+        let count = if self.is_odd() {
+            self.dice.between(4, 20)
+        } else {
+            self.dice.pick(&[1, 1, 1, 2, 2, 3])
+        };
         let mut ids = Vec::from_iter((0..count).map(|_| pick(self)));
         if !self.dice.percent(20) {
             ids.sort_unstable();
@@ -115,18 +130,23 @@ impl Case<'_> {
             return if self.dice.one_in(30) { self.dice.pick(&["-", "+"]) } else { open }.into();
         }
         let id = self.edge_id();
-        let spelled = if self.dice.percent(15) { self.spell(Id::new(id.ms, 0)) } else { self.spell(id) };
+        let spelled =
+            if self.dice.percent(15) { self.spell(Id::new(id.ms, 0)) } else { self.spell(id) };
         match spelled {
             _ if !self.dice.percent(25) => spelled,
             Word::Text(text) => Bytes::concat([word("("), text]).into(),
-            Word::Template(pieces) => Word::Template([Piece::Text(word("("))].iter().chain(&*pieces).cloned().collect()),
+            Word::Template(pieces) => {
+                Word::Template([Piece::Text(word("("))].iter().chain(&*pieces).cloned().collect())
+            }
         }
     }
 
     /// A number at or beside `edge`, or a small one, or now and then an extreme one.
     pub fn number_near(&mut self, edge: i64) -> Bytes {
         digits(match self.dice.below(10) {
-            _ if self.is_odd() => self.dice.pick(&[0, 0, -1, -2, 10, 100, 1 << 31, 1 << 32, (1 << 32) + 1]),
+            _ if self.is_odd() => {
+                self.dice.pick(&[0, 0, -1, -2, 10, 100, 1 << 31, 1 << 32, (1 << 32) + 1])
+            }
             0..5 => edge.saturating_add(self.dice.pick(&[-2, -1, -1, 0, 0, 1])).max(0),
             _ => self.dice.between(1, 4) as i64,
         })
@@ -142,11 +162,14 @@ impl Case<'_> {
     /// A least idle time. On a real clock it keeps far from any time that can really pass.
     pub fn min_idle(&mut self) -> Bytes {
         let id = self.pending_id();
-        let delivered = self.group().and_then(|group| group.pending().get(&id)).map(|row| row.delivered.low);
+        let delivered =
+            self.group().and_then(|group| group.pending().get(&id)).map(|row| row.delivered.low);
         digits(match delivered {
             _ if self.dice.one_in(40) => self.dice.pick(&[-1, i64::MAX]),
             _ if self.dice.percent(55) => 0,
-            Some(at) if self.has_exact_time() => self.planner.now_ms() - at + self.dice.pick(&[-1, 0, 0, 1, 1, 1000]),
+            Some(at) if self.has_exact_time() => {
+                self.planner.now_ms() - at + self.dice.pick(&[-1, 0, 0, 1, 1, 1000])
+            }
             _ => self.dice.pick(&[1, 3, 5]) * HOUR_MS / 2,
         })
     }
@@ -171,10 +194,15 @@ impl Case<'_> {
         if !self.mix.rich_values {
             return words!["f", self.dice.pick(&["v", "w", "x"])];
         }
-        let pairs = if self.is_odd() { self.dice.between(4, 70) } else { self.dice.pick(&[1, 1, 2, 2, 3]) };
+        let pairs =
+            if self.is_odd() { self.dice.between(4, 70) } else { self.dice.pick(&[1, 1, 2, 2, 3]) };
         let mut fields = Words::new();
         for index in 0..pairs {
-            let name = if self.dice.percent(80) { word(["f", "e", "d"][index % 3]) } else { self.value(false) };
+            let name = if self.dice.percent(80) {
+                word(["f", "e", "d"][index % 3])
+            } else {
+                self.value(false)
+            };
             fields.extend(words![name, self.value(pairs < 4)]);
         }
         fields
@@ -182,7 +210,8 @@ impl Case<'_> {
 
     /// Servers store small and large strings, and those that read as numbers, in different ways.
     fn value(&mut self, may_be_long: bool) -> Bytes {
-        const ODD: [&[u8]; 10] = [b"", b"0", b"-0", b"007", b"1.5", b"\0", b"\r\n", b"\xff", b"ff", b"F"];
+        const ODD: [&[u8]; 10] =
+            [b"", b"0", b"-0", b"007", b"1.5", b"\0", b"\r\n", b"\xff", b"ff", b"F"];
         match self.dice.below(12) {
             0..2 => Bytes::from_static(self.dice.pick(&ODD)),
             2..4 => digits((self.dice.magnitude(64) as i64).wrapping_mul(self.dice.pick(&[1, -1]))),

@@ -49,41 +49,66 @@ impl Comparer {
 
     fn visit(&mut self, expected: &Expected, actual: &Reply) {
         let resp3 = self.protocol == Protocol::Resp3;
-        let agrees = match (expected, actual) {
-            (Expected::Error(error), _) => return self.error(error, actual),
-            (_, Reply::Error(text)) => return self.differ_as(stem(text), Kind::Refused, expected, actual),
-            (Expected::Status(own), Reply::Status(text)) => self.hashed(text) == own.as_bytes(),
-            (Expected::Int(own), Reply::Int(value)) => self.hashed(value) == own,
-            (Expected::Time(span), Reply::Int(value)) if span.is_exact() => *self.hashed(value) == span.low,
-            (Expected::Time(span), Reply::Int(value)) => span.contains(*value),
-            (Expected::AnySize(_), Reply::Int(value)) => *value >= 0,
-            (Expected::Help(_), Reply::Array(lines)) => !lines.is_empty() && lines.iter().all(|line| line.text().is_some()),
-            (Expected::Bulk(own), Reply::Bulk(text)) => self.hashed(text) == own,
-            (Expected::Id(id), Reply::Bulk(text)) => self.id(*id, text),
-            (Expected::NilBulk, Reply::NilBulk) | (Expected::NilArray, Reply::NilArray) if !resp3 => true,
-            (Expected::NilBulk | Expected::NilArray, Reply::Null) if resp3 => true,
-            (Expected::Fields(fields), Reply::Array(items)) => {
-                fields.len() == items.len()
-                    && fields.iter().zip(items).all(|(own, item)| matches!(item, Reply::Bulk(text) if self.hashed(text) == own))
-            }
-            (Expected::List(own), Reply::Array(items)) if own.len() == items.len() => {
-                self.digest.write_usize(items.len());
-                return own.iter().zip(items).enumerate().for_each(|(i, (own, item))| self.within(Part::Index(i), own, item));
-            }
-            (Expected::Row(cells), Reply::Array(items)) if cells.len() == items.len() => return self.row(cells, items),
-            (Expected::Record(fields), Reply::Array(items)) if !resp3 => return self.record(fields, items),
-            (Expected::Record(fields), Reply::Map(items)) if resp3 => return self.record(fields, items),
-            (Expected::ByKey(keys), Reply::Array(pairs) | Reply::Map(pairs)) => {
-                // The wrong container is a fault of its own, and must not hide what is in it.
-                let is_map = matches!(actual, Reply::Map(_));
-                if is_map != resp3 {
-                    self.differ(Kind::Type, expected, actual);
+        let agrees =
+            match (expected, actual) {
+                (Expected::Error(error), _) => return self.error(error, actual),
+                (_, Reply::Error(text)) => {
+                    return self.differ_as(stem(text), Kind::Refused, expected, actual);
                 }
-                let pairs = if is_map { pairs.chunks(2).collect_vec() } else { pairs.iter().map(Reply::items).collect() };
-                return self.by_key(keys, &pairs, expected, actual);
-            }
-            _ => false,
-        };
+                (Expected::Status(own), Reply::Status(text)) => self.hashed(text) == own.as_bytes(),
+                (Expected::Int(own), Reply::Int(value)) => self.hashed(value) == own,
+                (Expected::Time(span), Reply::Int(value)) if span.is_exact() => {
+                    *self.hashed(value) == span.low
+                }
+                (Expected::Time(span), Reply::Int(value)) => span.contains(*value),
+                (Expected::AnySize(_), Reply::Int(value)) => *value >= 0,
+                (Expected::Help(_), Reply::Array(lines)) => {
+                    !lines.is_empty() && lines.iter().all(|line| line.text().is_some())
+                }
+                (Expected::Bulk(own), Reply::Bulk(text)) => self.hashed(text) == own,
+                (Expected::Id(id), Reply::Bulk(text)) => self.id(*id, text),
+                (Expected::NilBulk, Reply::NilBulk) | (Expected::NilArray, Reply::NilArray)
+                    if !resp3 =>
+                {
+                    true
+                }
+                (Expected::NilBulk | Expected::NilArray, Reply::Null) if resp3 => true,
+                (Expected::Fields(fields), Reply::Array(items)) => fields.len() == items.len()
+                    && fields.iter().zip(items).all(
+                        |(own, item)| matches!(item, Reply::Bulk(text) if self.hashed(text) == own),
+                    ),
+                (Expected::List(own), Reply::Array(items)) if own.len() == items.len() => {
+                    self.digest.write_usize(items.len());
+                    return own
+                        .iter()
+                        .zip(items)
+                        .enumerate()
+                        .for_each(|(i, (own, item))| self.within(Part::Index(i), own, item));
+                }
+                (Expected::Row(cells), Reply::Array(items)) if cells.len() == items.len() => {
+                    return self.row(cells, items);
+                }
+                (Expected::Record(fields), Reply::Array(items)) if !resp3 => {
+                    return self.record(fields, items);
+                }
+                (Expected::Record(fields), Reply::Map(items)) if resp3 => {
+                    return self.record(fields, items);
+                }
+                (Expected::ByKey(keys), Reply::Array(pairs) | Reply::Map(pairs)) => {
+                    // The wrong container is a fault of its own, and must not hide what is in it.
+                    let is_map = matches!(actual, Reply::Map(_));
+                    if is_map != resp3 {
+                        self.differ(Kind::Type, expected, actual);
+                    }
+                    let pairs = if is_map {
+                        pairs.chunks(2).collect_vec()
+                    } else {
+                        pairs.iter().map(Reply::items).collect()
+                    };
+                    return self.by_key(keys, &pairs, expected, actual);
+                }
+                _ => false,
+            };
         if !agrees {
             self.differ(mismatch(expected, actual), expected, actual);
         }
@@ -99,7 +124,9 @@ impl Comparer {
             self.hashed(&id);
         }
         let mut buffer = itoa::Buffer::new();
-        let seq = text.strip_prefix(buffer.format(id.ms).as_bytes()).and_then(|rest| rest.strip_prefix(b"-"));
+        let seq = text
+            .strip_prefix(buffer.format(id.ms).as_bytes())
+            .and_then(|rest| rest.strip_prefix(b"-"));
         seq == Some(buffer.format(id.seq).as_bytes())
     }
 
@@ -138,13 +165,26 @@ impl Comparer {
 
     fn record(&mut self, fields: &[(&'static str, Expected)], items: &[Reply]) {
         let is_named = |pair: &[Reply], name: &str| matches!(pair, [Reply::Bulk(text), _] if text == name.as_bytes());
-        if items.len() == 2 * fields.len() && fields.iter().zip(items.chunks(2)).all(|(own, pair)| is_named(pair, own.0)) {
-            return fields.iter().zip(items.chunks(2)).for_each(|((name, own), pair)| self.within(Part::Name(name), own, &pair[1]));
+        if items.len() == 2 * fields.len()
+            && fields.iter().zip(items.chunks(2)).all(|(own, pair)| is_named(pair, own.0))
+        {
+            return fields
+                .iter()
+                .zip(items.chunks(2))
+                .for_each(|((name, own), pair)| self.within(Part::Name(name), own, &pair[1]));
         }
-        let names = Vec::from_iter(items.chunks(2).map(|pair| pair[0].text().map_or("?".into(), |name| abridge(quote(name), 40))));
+        let names = Vec::from_iter(
+            items
+                .chunks(2)
+                .map(|pair| pair[0].text().map_or("?".into(), |name| abridge(quote(name), 40))),
+        );
         let (mut missing, mut positions) = (Vec::new(), Vec::new());
         for (name, own) in fields {
-            match names.iter().position(|given| given == name).filter(|position| 2 * position + 1 < items.len()) {
+            match names
+                .iter()
+                .position(|given| given == name)
+                .filter(|position| 2 * position + 1 < items.len())
+            {
                 Some(position) => {
                     positions.push(position);
                     self.within(Part::Name(name), own, &items[2 * position + 1]);
@@ -155,21 +195,37 @@ impl Comparer {
         let all_own = fields.iter().map(|field| field.0).join(" ");
         let has_unknown = names.len() > positions.len() && !self.allows_unknown_fields;
         let is_loosely_typed = items.iter().step_by(2).any(|name| !matches!(name, Reply::Bulk(_)));
-        for (kind, applies) in [(Kind::Missing, !missing.is_empty()), (Kind::Unknown, has_unknown), (Kind::Order, !positions.is_sorted()), (Kind::Type, is_loosely_typed)] {
+        for (kind, applies) in [
+            (Kind::Missing, !missing.is_empty()),
+            (Kind::Unknown, has_unknown),
+            (Kind::Order, !positions.is_sorted()),
+            (Kind::Type, is_loosely_typed),
+        ] {
             if applies {
                 self.path.push(Part::Name("fields"));
-                let expected = if kind == Kind::Missing { missing.join(" ") } else { all_own.clone() };
+                let expected =
+                    if kind == Kind::Missing { missing.join(" ") } else { all_own.clone() };
                 self.add(None, kind, expected, show_items(items.iter().step_by(2).map(show)));
                 self.path.pop();
             }
         }
     }
 
-    fn by_key(&mut self, keys: &[(Bytes, Expected)], pairs: &[&[Reply]], expected: &Expected, actual: &Reply) {
+    fn by_key(
+        &mut self,
+        keys: &[(Bytes, Expected)],
+        pairs: &[&[Reply]],
+        expected: &Expected,
+        actual: &Reply,
+    ) {
         if pairs.iter().any(|pair| pair.len() != 2) {
             return self.differ_as("keys".into(), Kind::Type, expected, actual);
         } else if keys.len() != pairs.len() {
-            return self.differ(if pairs.len() < keys.len() { Kind::TooFew } else { Kind::TooMany }, expected, actual);
+            return self.differ(
+                if pairs.len() < keys.len() { Kind::TooFew } else { Kind::TooMany },
+                expected,
+                actual,
+            );
         }
         for (index, ((key, entries), pair)) in keys.iter().zip(pairs).enumerate() {
             self.path.push(Part::Index(index));
@@ -188,9 +244,14 @@ impl Comparer {
     }
 
     fn add(&mut self, field: Option<String>, kind: Kind, expected: String, actual: String) {
-        let names = self.path.iter().filter_map(|part| if let Part::Name(name) = part { Some(name) } else { None });
+        let names = self
+            .path
+            .iter()
+            .filter_map(|part| if let Part::Name(name) = part { Some(name) } else { None });
         let field = field.unwrap_or_else(|| names.into_iter().join("."));
-        if self.differences.len() == MOST_DIFFERENCES || self.differences.iter().any(|seen| (&seen.field, seen.kind) == (&field, kind)) {
+        if self.differences.len() == MOST_DIFFERENCES
+            || self.differences.iter().any(|seen| (&seen.field, seen.kind) == (&field, kind))
+        {
             return;
         }
         let place = String::from_iter(self.path.iter().map(|part| match part {
@@ -198,7 +259,13 @@ impl Comparer {
             Part::Index(index) => format!("[{index}]"),
         }));
         let place = place.trim_start_matches('.').into();
-        self.differences.push(Difference { field, place, kind, expected: abridge(expected, 2000), actual: abridge(actual, 2000) });
+        self.differences.push(Difference {
+            field,
+            place,
+            kind,
+            expected: abridge(expected, 2000),
+            actual: abridge(actual, 2000),
+        });
     }
 }
 
@@ -216,7 +283,10 @@ fn mismatch(expected: &Expected, actual: &Reply) -> Kind {
         (Some(own), Some(length)) if own > length => Kind::TooFew,
         _ if actual.is_nil() && !own.items().is_empty() => Kind::TooFew,
         _ if own.is_nil() || actual.is_nil() => {
-            let is_nothing = |reply: &Reply| reply.is_nil() || matches!(reply, Reply::Array(items) | Reply::Map(items) if items.is_empty());
+            let is_nothing = |reply: &Reply| {
+                reply.is_nil()
+                    || matches!(reply, Reply::Array(items) | Reply::Map(items) if items.is_empty())
+            };
             if is_nothing(&own) && is_nothing(actual) { Kind::Type } else { Kind::Wrong }
         }
         _ if matches!(expected, Expected::Row(_) | Expected::Record(_)) => Kind::Type,
@@ -242,13 +312,20 @@ pub fn show_expected(expected: &Expected, protocol: Protocol) -> String {
         Expected::AnySize(_) => ":any".into(),
         Expected::Help(_) => "[lines of help]".into(),
         Expected::List(items) => format!("[{}]", show_items(items.iter().map(inner))),
-        Expected::Row(cells) => format!("[{}]", show_items(cells.iter().map(|cell| inner(&cell.1)))),
+        Expected::Row(cells) => {
+            format!("[{}]", show_items(cells.iter().map(|cell| inner(&cell.1))))
+        }
         Expected::Record(fields) => {
-            format!("{open}{}{close}", show_items(fields.iter().map(|(name, value)| format!("{name} {}", inner(value)))))
+            format!(
+                "{open}{}{close}",
+                show_items(fields.iter().map(|(name, value)| format!("{name} {}", inner(value))))
+            )
         }
         Expected::ByKey(keys) => {
-            let pairs = keys.iter().map(|(key, entries)| format!("{} {}", quote(key), inner(entries)));
-            let pairs = pairs.map(|pair| if protocol == Protocol::Resp3 { pair } else { format!("[{pair}]") });
+            let pairs =
+                keys.iter().map(|(key, entries)| format!("{} {}", quote(key), inner(entries)));
+            let pairs = pairs
+                .map(|pair| if protocol == Protocol::Resp3 { pair } else { format!("[{pair}]") });
             format!("{open}{}{close}", show_items(pairs))
         }
         _ => show(&expected.to_reply(protocol)),

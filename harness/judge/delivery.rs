@@ -76,8 +76,11 @@ impl Guarantee {
         match command {
             Xreadgroup => return self.read(words, keys, reply),
             Del | Set | Rename | Copy | Xsetid => self.lose_sight(&words[keys], command),
-            Xadd | Xtrim | Xdel | Xdelex | Xack | Xackdel | Xnack | Xclaim | Xautoclaim | XgroupCreate
-            | XgroupSetid | XgroupDestroy | XgroupDelconsumer | XinfoStream | Xpending if !keys.is_empty() => {
+            Xadd | Xtrim | Xdel | Xdelex | Xack | Xackdel | Xnack | Xclaim | Xautoclaim
+            | XgroupCreate | XgroupSetid | XgroupDestroy | XgroupDelconsumer | XinfoStream
+            | Xpending
+                if !keys.is_empty() =>
+            {
                 let ledger = self.streams.entry(words[keys.start].clone()).or_default();
                 return ledger.observe(command, &words[keys.end..], reply);
             }
@@ -103,7 +106,8 @@ impl Guarantee {
         let options = &words[..keys.start];
         let named = options.iter().filter(|word| word.eq_ignore_ascii_case(b"GROUP")).count();
         let (read, ids) = (&words[keys.clone()], &words[keys.end..]);
-        let is_plain = named == 1 && options[1].eq_ignore_ascii_case(b"GROUP") && !has(&options[4..], "CLAIM");
+        let is_plain =
+            named == 1 && options[1].eq_ignore_ascii_case(b"GROUP") && !has(&options[4..], "CLAIM");
         let is_distinct = read.iter().enumerate().all(|(index, key)| !read[..index].contains(key));
         if !is_plain || !is_distinct || ids.iter().any(|id| Id::parse(id) == Some(Id::MAX)) {
             self.lose_sight(read, Command::Xreadgroup);
@@ -115,7 +119,10 @@ impl Guarantee {
         };
         for (key, _) in read.iter().zip(ids).filter(|(_, id)| *id == b">") {
             let Some(ledger) = self.streams.get_mut(key) else { continue };
-            let entries = pairs.iter().find(|pair| pair.first().and_then(Reply::text) == Some(key)).and_then(|pair| pair.get(1));
+            let entries = pairs
+                .iter()
+                .find(|pair| pair.first().and_then(Reply::text) == Some(key))
+                .and_then(|pair| pair.get(1));
             // A reader that waited may be woken for one key alone, or not at all.
             if entries.is_some() || !has(&options[4..], "BLOCK") {
                 let owner = Some(&options[3]).filter(|_| !has(&options[4..], "NOACK"));
@@ -155,17 +162,26 @@ impl Ledger {
                 }
                 account.position.take_if(|_| has(rest, "LASTID"));
             }
-            (XgroupCreate | XgroupSetid, [group, id, ..]) => self.account(group).position = Id::parse(id),
+            (XgroupCreate | XgroupSetid, [group, id, ..]) => {
+                self.account(group).position = Id::parse(id)
+            }
             (XgroupDestroy, [group]) => drop(self.groups.remove(group)),
-            (XgroupDelconsumer, [group, consumer]) => self.account(group).owed.retain(|_, owner| owner != consumer),
+            (XgroupDelconsumer, [group, consumer]) => {
+                self.account(group).owed.retain(|_, owner| owner != consumer)
+            }
             (XinfoStream, [_, _, count]) if count == b"0" => {
                 for group in reply.field("groups").map_or(&[][..], Reply::items) {
-                    if let (Some(name), Some(rows)) = (group.field("name").and_then(Reply::text), group.field("pending")) {
+                    if let (Some(name), Some(rows)) =
+                        (group.field("name").and_then(Reply::text), group.field("pending"))
+                    {
                         self.audit(name, rows.items())?;
                     }
                 }
             }
-            (Xpending, [group, start, end, count]) if (&start[..], &end[..]) == (b"-", b"+") && integer(count) > Some(reply.items().len() as i64) => {
+            (Xpending, [group, start, end, count])
+                if (&start[..], &end[..]) == (b"-", b"+")
+                    && integer(count) > Some(reply.items().len() as i64) =>
+            {
                 self.audit(group, reply.items())?;
             }
             _ => {}
@@ -180,12 +196,15 @@ impl Ledger {
     /// Takes every word that could be a trim's threshold for one.
     fn trim(&mut self, args: &[Bytes]) {
         for (index, word) in args.iter().enumerate() {
-            let threshold = || args[index + 1..].iter().find(|word| !matches!(&word[..], b"~" | b"="));
+            let threshold =
+                || args[index + 1..].iter().find(|word| !matches!(&word[..], b"~" | b"="));
             if word.eq_ignore_ascii_case(b"MINID") {
                 let lowest = threshold().and_then(|id| Id::parse(id)).unwrap_or(Id::MAX);
                 self.forget(Vec::from_iter(self.entries.range(..lowest).copied()), false);
             } else if word.eq_ignore_ascii_case(b"MAXLEN") {
-                let kept = threshold().and_then(|length| integer(length)).filter(|_| !self.has_unlisted && !has(args, "ACKED"));
+                let kept = threshold()
+                    .and_then(|length| integer(length))
+                    .filter(|_| !self.has_unlisted && !has(args, "ACKED"));
                 let surplus = self.entries.len().saturating_sub(kept.unwrap_or(0).max(0) as usize);
                 self.forget(Vec::from_iter(self.entries.iter().take(surplus).copied()), false);
             }
@@ -215,7 +234,9 @@ impl Ledger {
     fn deliver(&mut self, group: &Bytes, owner: Option<&Bytes>, delivered: &[Reply]) -> Kept {
         let account = self.groups.entry(group.clone()).or_default();
         let breach = |kind, promise, id| Err(Breach { kind, promise, id, group: group.clone() });
-        let due = |position: Option<Id>| self.entries.range((Excluded(position?), Unbounded)).next().copied();
+        let due = |position: Option<Id>| {
+            self.entries.range((Excluded(position?), Unbounded)).next().copied()
+        };
         if let Some(id) = due(account.position).filter(|_| delivered.is_empty()) {
             return breach(Kind::Lost, "a read of new entries finds those that are there", id);
         }
@@ -227,7 +248,9 @@ impl Ledger {
             }
             account.position = Some(id);
             account.owed.remove(&id);
-            account.owed.extend(owner.filter(|_| self.entries.contains(&id)).map(|owner| (id, owner.clone())));
+            account.owed.extend(
+                owner.filter(|_| self.entries.contains(&id)).map(|owner| (id, owner.clone())),
+            );
         }
         Ok(())
     }

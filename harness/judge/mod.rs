@@ -37,6 +37,8 @@ pub struct Verdict {
     /// Why the rest of the history could not be judged.
     pub undecided: Option<&'static str>,
     pub digest: u64,
+    /// What each op should have been answered, if the plan asks for that.
+    pub expected: BTreeMap<usize, Expected>,
     /// The model after the last judged op.
     pub model: Model,
 }
@@ -68,13 +70,37 @@ struct Judge<'a> {
 pub fn judge(server: &Capabilities, plan: &Plan, history: &History, bugs: Bugs) -> Verdict {
     let model = Model::new(server.setup(plan.stage.node_limits, bugs, plan.replays_log()));
     let situations = Vec::with_capacity(history.records.len());
-    let verdict = Verdict { divergences: Vec::new(), situations, bugs_met: Vec::new(), undecided: None, digest: 0, model };
-    let comparer = Comparer::new(plan.stage.protocol, server.profile.is_borrowed(), !server.virtual_clock);
+    let verdict = Verdict {
+        divergences: Vec::new(),
+        situations,
+        bugs_met: Vec::new(),
+        undecided: None,
+        digest: 0,
+        expected: BTreeMap::new(),
+        model,
+    };
+    let comparer =
+        Comparer::new(plan.stage.protocol, server.profile.is_borrowed(), !server.virtual_clock);
     let (guarantee, bindings, blocked, queued) = Default::default();
-    let mut judge = Judge { server, plan, history, verdict, comparer, guarantee, bindings, blocked, queued, op: 0, has_lost_track: false };
+    let mut judge = Judge {
+        server,
+        plan,
+        history,
+        verdict,
+        comparer,
+        guarantee,
+        bindings,
+        blocked,
+        queued,
+        op: 0,
+        has_lost_track: false,
+    };
     for record in &history.records {
         judge.judge_op(record);
-        if judge.has_lost_track || judge.verdict.undecided.is_some() || judge.verdict.divergences.len() > MOST_DIVERGENCES {
+        if judge.has_lost_track
+            || judge.verdict.undecided.is_some()
+            || judge.verdict.divergences.len() > MOST_DIVERGENCES
+        {
             break;
         }
         judge.op += 1;
@@ -111,14 +137,17 @@ impl Judge<'_> {
         self.note(&answer);
         if let Some(send) = plan.ops[self.op].send() {
             match (&record.outcome, answer.reply.take()) {
-                (Outcome::Reply(reply), Some(expected)) => self.judge_reply(send, &words, expected, reply, &answer),
+                (Outcome::Reply(reply), Some(expected)) => {
+                    self.judge_reply(send, &words, expected, reply, &answer)
+                }
                 (Outcome::Awaited(_), expected) => {
                     self.blocked.insert(send.client, self.op);
                     answer.woken.splice(..0, expected.map(|expected| (send.client, expected)));
                 }
                 _ => {
                     self.guarantee.lose_sight(&words[send.keys.clone()], send.run.command);
-                    self.verdict.situations[self.op] |= self.disconnect(send.client).situations;
+                    let situations = self.disconnect(send.client).situations;
+                    self.verdict.situations[self.op] |= situations;
                 }
             }
         }
@@ -130,8 +159,13 @@ impl Judge<'_> {
     }
 
     fn execute(&mut self, send: &Send, words: &[Bytes], record: &Record) -> Answer {
-        let is_length = |op: usize| self.plan.ops.get(op).is_some_and(|op| op.is_read_back() && op.send().is_some_and(|send| send.run.command == Command::Xlen));
-        let length = self.history.reply(self.op + 1).filter(|_| is_length(self.op + 1)).and_then(Reply::int);
+        let is_length = |op: usize| {
+            self.plan.ops.get(op).is_some_and(|op| {
+                op.is_read_back() && op.send().is_some_and(|send| send.run.command == Command::Xlen)
+            })
+        };
+        let length =
+            self.history.reply(self.op + 1).filter(|_| is_length(self.op + 1)).and_then(Reply::int);
         let observed = self.history.reply(self.op).map(|reply| Observed { reply, length });
         let step = |model: &mut Model| model.execute(send.client, words, record.at, observed);
         self.adopt_serving_order(step);
@@ -157,16 +191,28 @@ impl Judge<'_> {
     }
 
     /// The replies inside EXEC's are judged as the replies to the commands that were queued.
-    fn judge_reply(&mut self, send: &Send, words: &[Bytes], expected: Expected, reply: &Reply, answer: &Answer) {
+    fn judge_reply(
+        &mut self,
+        send: &Send,
+        words: &[Bytes],
+        expected: Expected,
+        reply: &Reply,
+        answer: &Answer,
+    ) {
+        self.keep(self.op, &expected);
         if expected == Expected::Status("QUEUED") {
             self.queued.entry(send.client).or_default().push(self.op);
         }
-        let queued = if send.in_transaction { None } else { self.queued.remove(&send.client) }.unwrap_or_default();
+        let queued = if send.in_transaction { None } else { self.queued.remove(&send.client) }
+            .unwrap_or_default();
         for (&op, (_, situations)) in queued.iter().zip(&answer.committed) {
             self.verdict.situations[op] = *situations;
         }
         match expected {
-            Expected::List(parts) if !queued.is_empty() && matches!(reply, Reply::Array(items) if items.len() == parts.len()) => {
+            Expected::List(parts)
+                if !queued.is_empty()
+                    && matches!(reply, Reply::Array(items) if items.len() == parts.len()) =>
+            {
                 for ((op, part), item) in queued.into_iter().zip(parts).zip(reply.items()) {
                     self.compare(op, part, item, None);
                 }
@@ -174,6 +220,12 @@ impl Judge<'_> {
             _ => self.compare(self.op, expected, reply, Some(words)),
         }
         self.check_pin(self.op, reply);
+    }
+
+    fn keep(&mut self, sent: usize, expected: &Expected) {
+        if self.plan.keeps_expected {
+            self.verdict.expected.insert(sent, expected.clone());
+        }
     }
 
     fn compare(&mut self, sent: usize, expected: Expected, reply: &Reply, words: Option<&[Bytes]>) {
@@ -190,7 +242,9 @@ impl Judge<'_> {
         }));
 
         // Once a reply is wrong, a broken guarantee would only say so again.
-        if let Some(send) = self.plan.ops[sent].send().filter(|_| self.verdict.divergences.is_empty()) {
+        if let Some(send) =
+            self.plan.ops[sent].send().filter(|_| self.verdict.divergences.is_empty())
+        {
             let resolved = words.is_none().then(|| self.bindings.resolve(&send.run.words));
             let words = words.or(resolved.as_deref()).unwrap_or_default();
             if let Err(breach) = self.guarantee.observe(send.run.command, words, reply) {
@@ -202,7 +256,8 @@ impl Judge<'_> {
     fn check_pin(&mut self, sent: usize, reply: &Reply) {
         let Some(send) = self.plan.ops[sent].send() else { return };
         send.run.bind.iter().for_each(|name| self.bindings.bind(name, reply));
-        if let Some(pin) = send.run.expect.as_ref().filter(|pin| !pin.admits(reply, &self.bindings)) {
+        if let Some(pin) = send.run.expect.as_ref().filter(|pin| !pin.admits(reply, &self.bindings))
+        {
             self.diverge(sent, Kind::Unexpected, pin.to_yaml(), show(reply));
         }
     }
@@ -210,7 +265,15 @@ impl Judge<'_> {
     fn diverge(&mut self, sent: usize, kind: Kind, expected: String, actual: String) {
         let symptom = Symptom::new(self.plan.ops[sent].actor(), String::new(), kind);
         let (op, place) = (self.op, String::new());
-        self.verdict.divergences.push(Divergence { op, sent, symptom, place, expected, actual, whole_expected: None });
+        self.verdict.divergences.push(Divergence {
+            op,
+            sent,
+            symptom,
+            place,
+            expected,
+            actual,
+            whole_expected: None,
+        });
     }
 
     fn judge_end(&mut self) {
@@ -218,25 +281,51 @@ impl Judge<'_> {
             End::Broken(op, broken, obituary) => {
                 let kind = match broken {
                     Break::Closed => Kind::Crash,
-                    Break::Silent(_) => if obituary.is_some() { Kind::Crash } else { Kind::Hang },
+                    Break::Silent(_) => {
+                        if obituary.is_some() {
+                            Kind::Crash
+                        } else {
+                            Kind::Hang
+                        }
+                    }
                     Break::Malformed(_) => Kind::Garbled,
                     Break::OutOfStep => Kind::OutOfStep,
                 };
-                (*op, kind, "a reply", obituary.as_ref().map_or(broken.to_string(), |words| format!("{broken}: {words}")))
+                (
+                    *op,
+                    kind,
+                    "a reply",
+                    obituary
+                        .as_ref()
+                        .map_or(broken.to_string(), |words| format!("{broken}: {words}")),
+                )
             }
-            End::NotRecovered(op, cause) => (*op, Kind::NotRecovered, "the server comes back", cause.clone()),
+            End::NotRecovered(op, cause) => {
+                (*op, Kind::NotRecovered, "the server comes back", cause.clone())
+            }
             _ => {
                 if self.op < self.plan.ops.len() && !self.has_lost_track {
-                    self.verdict.undecided.get_or_insert("the server's own choices led away from the scenario's path");
+                    self.verdict.undecided.get_or_insert(
+                        "the server's own choices led away from the scenario's path",
+                    );
                 }
                 return;
             }
         };
         // The step that got no reply is still put to the model, to learn what it would have met.
         if self.op == op && op == self.history.records.len() {
-            let at = self.history.records.last().map_or(streamcheck_model::Moment::at(crate::plan::EPOCH_MS), |record| record.at);
+            let at = self
+                .history
+                .records
+                .last()
+                .map_or(streamcheck_model::Moment::at(crate::plan::EPOCH_MS), |record| record.at);
             let answer = match &self.plan.ops[op].action {
-                Action::Send(send) => self.verdict.model.execute(send.client, &self.bindings.resolve(&send.run.words), at, None),
+                Action::Send(send) => self.verdict.model.execute(
+                    send.client,
+                    &self.bindings.resolve(&send.run.words),
+                    at,
+                    None,
+                ),
                 Action::Recover(kind) => self.verdict.model.recover(*kind, at.clock),
                 _ => Answer::default(),
             };

@@ -8,7 +8,9 @@ use strum::IntoStaticStr;
 
 use crate::plan::Actor;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Kind {
@@ -66,8 +68,37 @@ pub struct Divergence {
 }
 
 impl Kind {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Kind::Wrong => "a wrong value",
+            Kind::TooFew => "too few items",
+            Kind::TooMany => "too many items",
+            Kind::Type => "the wrong type of reply",
+            Kind::Missing => "something is missing",
+            Kind::Unknown => "something is surplus",
+            Kind::Order => "the wrong order",
+            Kind::Wording => "an error in other words",
+            Kind::ErrorCode => "the wrong error code",
+            Kind::Accepted => "no error where one is due",
+            Kind::Refused => "an error where none is due",
+            Kind::NoReply => "a blocked reader gets no reply",
+            Kind::EarlyReply => "a reader that should wait gets a reply",
+            Kind::Crash => "the connection closes",
+            Kind::Hang => "no reply comes",
+            Kind::Garbled => "a malformed reply",
+            Kind::OutOfStep => "replies get out of step",
+            Kind::NotRecovered => "the server does not come back",
+            Kind::Unexpected => "the reply is not what `expect` says",
+            Kind::Lost => "an entry is lost",
+            Kind::DeliveredTwice => "an entry is delivered twice",
+        }
+    }
+
     pub fn breaks_server(self) -> bool {
-        matches!(self, Kind::Crash | Kind::Hang | Kind::Garbled | Kind::OutOfStep | Kind::NotRecovered)
+        matches!(
+            self,
+            Kind::Crash | Kind::Hang | Kind::Garbled | Kind::OutOfStep | Kind::NotRecovered
+        )
     }
 }
 
@@ -75,7 +106,9 @@ impl Symptom {
     /// Lag is worked out when it is read, by one rule for every command that shows it.
     pub fn new(actor: Actor, field: String, kind: Kind) -> Symptom {
         match field.strip_suffix("lag") {
-            Some(_) if kind == Kind::Wrong => Symptom { actor: Actor::Command(Command::XinfoGroups), field: "lag".into(), kind },
+            Some(_) if kind == Kind::Wrong => {
+                Symptom { actor: Actor::Command(Command::XinfoGroups), field: "lag".into(), kind }
+            }
             _ => Symptom { actor, field, kind },
         }
     }
@@ -84,7 +117,9 @@ impl Symptom {
     pub fn shows_state(&self) -> bool {
         match self.kind {
             Kind::Wrong => self.field != "lag",
-            Kind::Refused => ["NOGROUP", "WRONGTYPE", "ERR no such key"].iter().any(|start| self.field.starts_with(start)),
+            Kind::Refused => ["NOGROUP", "WRONGTYPE", "ERR no such key"]
+                .iter()
+                .any(|start| self.field.starts_with(start)),
             kind => matches!(kind, Kind::TooFew | Kind::TooMany | Kind::Lost),
         }
     }

@@ -43,8 +43,11 @@ impl<'a> Judge<'a> {
             model.reorder_blocked(order);
             let mut comparer = Comparer::new(self.plan.stage.protocol, true, true);
             step(&mut model).woken.iter().all(|(client, expected)| {
-                let differences = self.late(*client).map(|late| comparer.compare(expected, &late.reply));
-                differences.is_some_and(|all| all.iter().all(|one| matches!(one.kind, Kind::Type | Kind::Wording)))
+                let differences =
+                    self.late(*client).map(|late| comparer.compare(expected, &late.reply));
+                differences.is_some_and(|all| {
+                    all.iter().all(|one| matches!(one.kind, Kind::Type | Kind::Wording))
+                })
             })
         };
         let order = self.verdict.model.blocked().permutations(readers).find(fits);
@@ -62,7 +65,12 @@ impl<'a> Judge<'a> {
                     self.judge_late(client, Expected::NilArray);
                 }
                 Some(late) => {
-                    self.diverge(self.blocked[&client], Kind::EarlyReply, "no reply yet".into(), show(&late.reply));
+                    self.diverge(
+                        self.blocked[&client],
+                        Kind::EarlyReply,
+                        "no reply yet".into(),
+                        show(&late.reply),
+                    );
                     self.has_lost_track = true;
                     return;
                 }
@@ -70,21 +78,28 @@ impl<'a> Judge<'a> {
             }
         }
         for (client, expected) in woken {
-            let was_awaited = matches!(self.history.end, End::Overdue) && self.op + 1 == self.history.records.len();
+            let was_awaited = matches!(self.history.end, End::Overdue)
+                && self.op + 1 == self.history.records.len();
             match self.late(client) {
-                Some(late) if late.after_op <= self.op || self.server.in_order => self.judge_late(client, expected),
+                Some(late) if late.after_op <= self.op || self.server.in_order => {
+                    self.judge_late(client, expected)
+                }
                 None if was_awaited => {
                     let expected = show_expected(&expected, self.plan.stage.protocol);
                     self.diverge(self.blocked[&client], Kind::NoReply, expected, "no reply".into());
                     self.has_lost_track = true;
                 }
-                _ => self.verdict.undecided = Some("a blocked reader was due sooner than the plan foresaw"),
+                _ => {
+                    self.verdict.undecided =
+                        Some("a blocked reader was due sooner than the plan foresaw")
+                }
             }
         }
     }
 
     fn judge_late(&mut self, client: ClientId, expected: Expected) {
         if let (Some(late), Some(sent)) = (self.late(client), self.blocked.remove(&client)) {
+            self.keep(sent, &expected);
             self.compare(sent, expected, &late.reply, None);
             self.check_pin(sent, &late.reply);
         }

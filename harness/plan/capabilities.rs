@@ -56,6 +56,11 @@ impl Capabilities {
 
     /// The model for a scenario on this server.
     pub fn setup(&self, node_limits: Option<NodeLimits>, bugs: Bugs, keeps_log: bool) -> Setup {
-        Setup { profile: self.profile, bugs, node_limits: node_limits.or(self.node_limits), keeps_log }
+        Setup {
+            profile: self.profile,
+            bugs,
+            node_limits: node_limits.or(self.node_limits),
+            keeps_log,
+        }
     }
 }

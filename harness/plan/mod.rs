@@ -8,7 +8,9 @@ mod reads;
 use std::fmt;
 use std::time::Duration;
 
-use streamcheck_model::{Bugs, Bytes, ClientId, Command, NodeLimits, Protocol, Recovery, Situations};
+use streamcheck_model::{
+    Bugs, Bytes, ClientId, Command, NodeLimits, Protocol, Recovery, Situations,
+};
 
 use crate::scenario::{Run, Scenario, Step};
 
@@ -30,6 +32,8 @@ pub struct Plan {
     pub private: Vec<bool>,
     /// The fatal bugs whose precondition the scenario meets.
     pub hazards: Bugs,
+    /// The verdict is to hold the reply that the model expects for each op.
+    pub keeps_expected: bool,
 }
 
 /// What affects a whole server. Plans with equal stages can run side by side.
@@ -81,7 +85,10 @@ pub enum Action {
     Send(Send),
     Crash(ClientId),
     /// Moves the virtual clock, if there is one, and sleeps for what it does not cover.
-    Advance { ms: i64, sleep: Duration },
+    Advance {
+        ms: i64,
+        sleep: Duration,
+    },
     Recover(Recovery),
 }
 
@@ -116,7 +123,10 @@ pub enum Actor {
 
 impl Plan {
     pub fn new(scenario: &Scenario, server: &Capabilities, reads: Reads) -> Result<Plan, Obstacle> {
-        let keeps_log = scenario.steps.iter().any(|step| matches!(step, Step::Recover(kind) if kind.replays_log()));
+        let keeps_log = scenario
+            .steps
+            .iter()
+            .any(|step| matches!(step, Step::Recover(kind) if kind.replays_log()));
         let mut planner = Planner::new(scenario, server, keeps_log)?;
         for (index, step) in scenario.steps.iter().enumerate() {
             planner.push(step)?;
@@ -126,7 +136,10 @@ impl Plan {
     }
 
     pub fn replays_log(&self) -> bool {
-        self.stage.meetings.iter().any(|meeting| matches!(meeting, Meeting::Recover(kind, _) if kind.replays_log()))
+        self.stage
+            .meetings
+            .iter()
+            .any(|meeting| matches!(meeting, Meeting::Recover(kind, _) if kind.replays_log()))
     }
 
     /// Whether the outcome can depend on how fast the server is.
@@ -174,7 +187,11 @@ impl Actor {
     }
 
     pub fn named(name: &str) -> Option<Actor> {
-        let mut all = Command::all().map(Actor::Command).chain([Actor::Crash, Actor::Advance, Actor::Recover]);
+        let mut all = Command::all().map(Actor::Command).chain([
+            Actor::Crash,
+            Actor::Advance,
+            Actor::Recover,
+        ]);
         all.find(|actor| actor.name().eq_ignore_ascii_case(name))
     }
 

@@ -47,7 +47,11 @@ pub struct Forecast {
 
 impl<'a> Planner<'a> {
     /// Starts a plan with the settings of `scenario`. A recovery from the log needs `keeps_log`.
-    pub fn new(scenario: &Scenario, server: &'a Capabilities, keeps_log: bool) -> Result<Planner<'a>, Obstacle> {
+    pub fn new(
+        scenario: &Scenario,
+        server: &'a Capabilities,
+        keeps_log: bool,
+    ) -> Result<Planner<'a>, Obstacle> {
         let protocol = scenario.protocol.unwrap_or(server.protocols[0]);
         let node_limits = scenario.node_limits.filter(|&limits| Some(limits) != server.node_limits);
         if !scenario.profiles.is_empty() && !scenario.profiles.contains(&server.profile.line()) {
@@ -56,13 +60,22 @@ impl<'a> Planner<'a> {
         } else if !server.protocols.contains(&protocol) {
             return Err(Obstacle::Unavailable(format!("it needs RESP{}", protocol as u8)));
         } else if node_limits.is_some() && !server.sets_node_limits {
-            return Err(Obstacle::Unavailable("its `config` needs a spawned Redis or Valkey".into()));
+            return Err(Obstacle::Unavailable(
+                "its `config` needs a spawned Redis or Valkey".into(),
+            ));
         }
         let stage = Stage { protocol, node_limits, ..Stage::default() };
         Ok(Planner {
             server,
             model: Model::new(server.setup(node_limits, server.profile.bugs(), keeps_log)),
-            plan: Plan { ops: Vec::new(), stage, keys: Vec::new(), private: vec![false; 2], hazards: Bugs::empty() },
+            plan: Plan {
+                ops: Vec::new(),
+                stage,
+                keys: Vec::new(),
+                private: vec![false; 2],
+                hazards: Bugs::empty(),
+                keeps_expected: false,
+            },
             now_ms: EPOCH_MS,
             steps: 0,
             clients: BTreeMap::new(),
@@ -106,7 +119,9 @@ impl<'a> Planner<'a> {
             Step::Advance(ms) => self.advance(*ms, true)?,
             Step::Recover(kind) => self.recover(*kind)?,
         };
-        let sleep = |op: &Op| if let Action::Advance { sleep, .. } = op.action { sleep } else { Duration::ZERO };
+        let sleep = |op: &Op| {
+            if let Action::Advance { sleep, .. } = op.action { sleep } else { Duration::ZERO }
+        };
         forecast.sleep = self.plan.ops[first_op..].iter().map(sleep).sum();
         match forecast.hazards.iter().next().filter(|_| self.server.is_borrowed) {
             Some(bug) => Err(Obstacle::Unavailable(format!(
@@ -120,16 +135,28 @@ impl<'a> Planner<'a> {
 
     fn send(&mut self, run: &Run) -> Result<Forecast, Obstacle> {
         let client = self.client(&run.client);
-        self.wait_out(client, self.steps - 1, || format!("the client `{}` is still blocked; give this step another `client`", run.client))?;
-        if let Some(name) = run.words.iter().flat_map(|word| word.variables()).find(|name| !self.bindings.has(name)) {
-            return Err(Obstacle::Senseless(self.steps - 1, format!("`${{{name}}}` has no value yet")));
+        self.wait_out(client, self.steps - 1, || {
+            format!("the client `{}` is still blocked; give this step another `client`", run.client)
+        })?;
+        if let Some(name) =
+            run.words.iter().flat_map(|word| word.variables()).find(|name| !self.bindings.has(name))
+        {
+            return Err(Obstacle::Senseless(
+                self.steps - 1,
+                format!("`${{{name}}}` has no value yet"),
+            ));
         }
         let words = self.bindings.resolve(&run.words);
         let keys = run.command.key_positions(&words);
         let reads = matches!(run.command, Command::Xread | Command::Xreadgroup);
-        let may_block = reads && !self.model.in_transaction(client) && run.words.iter().any(|word| word.is("BLOCK"));
+        let may_block = reads
+            && !self.model.in_transaction(client)
+            && run.words.iter().any(|word| word.is("BLOCK"));
         if may_block && run.unread {
-            return Err(Obstacle::Senseless(self.steps - 1, "use `crash` to drop a client that may be blocked".into()));
+            return Err(Obstacle::Senseless(
+                self.steps - 1,
+                "use `crash` to drop a client that may be blocked".into(),
+            ));
         }
         self.keys.extend(words[keys.clone()].iter().cloned());
         if run.command.writes() {
@@ -164,11 +191,18 @@ impl<'a> Planner<'a> {
     }
 
     /// If the client is blocked, lets its timeout pass, as a real client would.
-    fn wait_out(&mut self, client: ClientId, step: usize, if_endless: impl Fn() -> String) -> Result<(), Obstacle> {
+    fn wait_out(
+        &mut self,
+        client: ClientId,
+        step: usize,
+        if_endless: impl Fn() -> String,
+    ) -> Result<(), Obstacle> {
         const FOREVER_MS: i64 = 1 << 40;
         if self.model.blocked().contains(&client) {
             let left = self.model.deadline(client).map(|deadline| deadline.high - self.now_ms);
-            let left = left.filter(|&ms| ms < FOREVER_MS).ok_or_else(|| Obstacle::Senseless(step, if_endless()))?;
+            let left = left
+                .filter(|&ms| ms < FOREVER_MS)
+                .ok_or_else(|| Obstacle::Senseless(step, if_endless()))?;
             self.advance(left + 1, false)?;
         }
         Ok(())
@@ -178,15 +212,23 @@ impl<'a> Planner<'a> {
         let server = self.server;
         let has_timeouts = self.model.blocked().any(|client| self.model.deadline(client).is_some());
         let is_real = !server.virtual_clock || (has_timeouts && !server.virtual_timers);
-        let real_time = u64::try_from(ms).ok().map(Duration::from_millis).filter(|&time| time <= LONGEST_SLEEP);
-        let mut sleep = if is_real { real_time } else { Some(Duration::ZERO) }.ok_or_else(|| {
-            let what = if server.virtual_clock { "BLOCK timeouts do" } else { "clock does" };
-            Obstacle::Unavailable(format!("it needs `{}`, and this server's {what} not follow a virtual clock", Step::Advance(ms)))
-        })?;
+        let real_time =
+            u64::try_from(ms).ok().map(Duration::from_millis).filter(|&time| time <= LONGEST_SLEEP);
+        let mut sleep =
+            if is_real { real_time } else { Some(Duration::ZERO) }.ok_or_else(|| {
+                let what = if server.virtual_clock { "BLOCK timeouts do" } else { "clock does" };
+                Obstacle::Unavailable(format!(
+                    "it needs `{}`, and this server's {what} not follow a virtual clock",
+                    Step::Advance(ms)
+                ))
+            })?;
 
         self.now_ms += ms;
         if self.now_ms < 0 {
-            return Err(Obstacle::Senseless(self.steps - 1, "the clock would go back past 1970".into()));
+            return Err(Obstacle::Senseless(
+                self.steps - 1,
+                "the clock would go back past 1970".into(),
+            ));
         }
         let mut answer = self.model.pass_time(Moment::at(self.now_ms));
         answer.situations |= clock_move(ms);
@@ -203,13 +245,20 @@ impl<'a> Planner<'a> {
 
     fn recover(&mut self, kind: Recovery) -> Result<Forecast, Obstacle> {
         if !self.server.recoveries.contains(kind) {
-            let needs = if kind == Recovery::Dump { "DUMP and RESTORE of streams" } else { "a spawned Redis or Valkey" };
+            let needs = if kind == Recovery::Dump {
+                "DUMP and RESTORE of streams"
+            } else {
+                "a spawned Redis or Valkey"
+            };
             return Err(Obstacle::Unavailable(format!("`{}` needs {needs}", Step::Recover(kind))));
         }
         let answer = self.model.recover(kind, Moment::at(self.now_ms).clock);
         self.check_watched(&answer)?;
         self.changed_keys.clone_from(&self.keys);
-        self.timeline.push(Meeting::Recover(kind, if self.server.virtual_clock { self.now_ms } else { EPOCH_MS }));
+        self.timeline.push(Meeting::Recover(
+            kind,
+            if self.server.virtual_clock { self.now_ms } else { EPOCH_MS },
+        ));
         Ok(self.add(Action::Recover(kind), true, answer))
     }
 
@@ -228,14 +277,24 @@ impl<'a> Planner<'a> {
         let hazards = answer.bugs_met & self.server.hazards;
         self.plan.hazards |= hazards;
         let Answer { reply, situations, committed, undecidable, .. } = answer;
-        Forecast { reply, situations, committed, hazards, is_undecidable: undecidable.is_some(), sleep: Duration::ZERO }
+        Forecast {
+            reply,
+            situations,
+            committed,
+            hazards,
+            is_undecidable: undecidable.is_some(),
+            sleep: Duration::ZERO,
+        }
     }
 
     /// Adds the state reads that `reads` asks for after step `index` of `count`.
     pub fn read_state_if_due(&mut self, reads: Reads, index: usize, count: usize) {
         if reads.are_due(index, count) {
             let changed = std::mem::take(&mut self.changed_keys);
-            self.read_state(reads, if matches!(reads, Reads::Sparse(_)) { changed } else { self.keys.clone() });
+            self.read_state(
+                reads,
+                if matches!(reads, Reads::Sparse(_)) { changed } else { self.keys.clone() },
+            );
         }
     }
 
@@ -258,7 +317,9 @@ impl<'a> Planner<'a> {
             self.wait_out(client, step, || NEVER_ANSWERED.into())?;
         }
         self.read_state(reads, self.keys.clone());
-        let is_meeting = |meeting: &Meeting| self.plan.stage.has_records || matches!(meeting, Meeting::Recover(..));
+        let is_meeting = |meeting: &Meeting| {
+            self.plan.stage.has_records || matches!(meeting, Meeting::Recover(..))
+        };
         self.timeline.retain(is_meeting);
         self.plan.stage.meetings = self.timeline;
         self.plan.keys = self.keys.into_iter().collect();

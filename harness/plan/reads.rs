@@ -25,6 +25,11 @@ impl Reads {
         if steps <= LONGEST_DENSE { Reads::Dense } else { Reads::Sparse(steps / MOST_ROUNDS + 1) }
     }
 
+    /// The reads that confirm a finding of so many steps, whose last step is the one at fault.
+    pub fn last(steps: usize) -> Reads {
+        if steps <= LONGEST_DENSE { Reads::Dense } else { Reads::Sparse(steps - 1) }
+    }
+
     pub(super) fn are_due(self, index: usize, count: usize) -> bool {
         let done = index + 1;
         done < count
@@ -36,9 +41,15 @@ impl Reads {
     }
 
     /// The plainest come first, because the first that shows a fault ends its scenario.
-    pub(super) fn commands(self, key: &Bytes, stream: Option<&Stream>, server: &Capabilities) -> Vec<Vec<Bytes>> {
+    pub(super) fn commands(
+        self,
+        key: &Bytes,
+        stream: Option<&Stream>,
+        server: &Capabilities,
+    ) -> Vec<Vec<Bytes>> {
         let on_key = |before: &[&'static str], after: &[&'static str]| -> Vec<Bytes> {
-            let words = |texts: &[&'static str]| texts.iter().copied().map(word).collect::<Vec<_>>();
+            let words =
+                |texts: &[&'static str]| texts.iter().copied().map(word).collect::<Vec<_>>();
             [words(before), vec![key.clone()], words(after)].concat()
         };
         let full = || on_key(&["XINFO", "STREAM"], &["FULL", "COUNT", "0"]);
@@ -47,15 +58,20 @@ impl Reads {
             Some(_) if server.full_info && matches!(self, Reads::Sparse(_)) => vec![full()],
             Some(stream) => {
                 let groups = stream.groups();
-                let on_group = |before, name: &Bytes| [on_key(before, &[]), vec![name.clone()]].concat();
+                let on_group =
+                    |before, name: &Bytes| [on_key(before, &[]), vec![name.clone()]].concat();
                 let mut commands = vec![on_key(&["XRANGE"], &["-", "+"])];
                 commands.extend(groups.iter().map(|(name, group)| {
                     let rows = 10usize.pow(1 + (2 * group.pending().len()).max(1).ilog10());
-                    [on_group(&["XPENDING"], name), vec![word("-"), word("+"), digits(rows)]].concat()
+                    [on_group(&["XPENDING"], name), vec![word("-"), word("+"), digits(rows)]]
+                        .concat()
                 }));
                 commands.push(on_key(&["XINFO", "GROUPS"], &[]));
                 for name in groups.keys() {
-                    commands.extend([on_group(&["XINFO", "CONSUMERS"], name), on_group(&["XPENDING"], name)]);
+                    commands.extend([
+                        on_group(&["XINFO", "CONSUMERS"], name),
+                        on_group(&["XPENDING"], name),
+                    ]);
                 }
                 commands.push(on_key(&["XINFO", "STREAM"], &[]));
                 commands.extend(server.full_info.then(full));

@@ -58,7 +58,9 @@ impl Decoder {
                 (b'$' | b'=' | b'!', _) => {
                     let length = length()?;
                     self.afford(length, limit)?;
-                    let Some((text, rest)) = rest.split_at_checked(length + 2) else { return Ok(None) };
+                    let Some((text, rest)) = rest.split_at_checked(length + 2) else {
+                        return Ok(None);
+                    };
                     let text = text.strip_suffix(b"\r\n").ok_or_else(bad)?;
                     (Some(marked(marker, b'$', Reply::Bulk(text.into()))), rest, length)
                 }
@@ -136,7 +138,9 @@ type Line<'a> = (u8, &'a [u8], &'a [u8]);
 fn split_line(input: &[u8]) -> Result<Option<Line<'_>>, Malformed> {
     let window = &input[..input.len().min(MAX_LINE_BYTES)];
     match window.iter().position(|&byte| byte == b'\n') {
-        Some(end @ 2..) if input[end - 1] == b'\r' => Ok(Some((input[0], &input[1..end - 1], &input[end + 1..]))),
+        Some(end @ 2..) if input[end - 1] == b'\r' => {
+            Ok(Some((input[0], &input[1..end - 1], &input[end + 1..])))
+        }
         Some(end) => Err(Malformed::Syntax(quote(&input[..=end.min(40)]))),
         None if window.len() == MAX_LINE_BYTES => Err(Malformed::TooLarge),
         None => Ok(None),

@@ -71,7 +71,9 @@ proptest! {
 
 #[test]
 fn hostile_lengths_are_refused_before_their_bytes_arrive() {
-    for header in ["$9223372036854775807\r\n", "*9223372036854775807\r\n", "%4611686018427387904\r\n"] {
+    for header in
+        ["$9223372036854775807\r\n", "*9223372036854775807\r\n", "%4611686018427387904\r\n"]
+    {
         assert_eq!(decode_all(header.as_bytes(), 64), Err(Malformed::TooLarge));
     }
     assert_eq!(decode_all(&b"*1\r\n".repeat(100), 64), Err(Malformed::TooDeep));

@@ -58,7 +58,11 @@ impl History {
     }
 
     pub fn late(&self, op: usize) -> Option<&Late> {
-        if let Outcome::Awaited(late) = &self.records.get(op)?.outcome { late.as_deref() } else { None }
+        if let Outcome::Awaited(late) = &self.records.get(op)?.outcome {
+            late.as_deref()
+        } else {
+            None
+        }
     }
 
     pub fn is_broken(&self) -> bool {

@@ -45,9 +45,16 @@ enum Route {
 enum State {
     Ready,
     /// The ops up to `end` are on their way. With none, only a PING is.
-    Sent { end: usize, route: Route, at: Moment },
+    Sent {
+        end: usize,
+        route: Route,
+        at: Moment,
+    },
     /// Waiting for a pause to pass, and for the readers that are due.
-    Settling { since: Instant, pause: Duration },
+    Settling {
+        since: Instant,
+        pause: Duration,
+    },
     AtMeeting,
     Done,
 }
@@ -95,7 +102,11 @@ impl<'p> Lane<'p> {
         self.history.records.len()
     }
 
-    pub fn attempt(&mut self, floor: &mut Floor, phase: fn(&mut Self, &mut Floor) -> Step) -> Result<(), Snag> {
+    pub fn attempt(
+        &mut self,
+        floor: &mut Floor,
+        phase: fn(&mut Self, &mut Floor) -> Step,
+    ) -> Result<(), Snag> {
         match phase(self, floor) {
             Ok(()) => Ok(()),
             Err(Trouble::Refusal(error)) => Err(Snag::Halt(Halt::Refused(error))),
@@ -116,18 +127,24 @@ impl<'p> Lane<'p> {
         if !self.is_ready() {
             return Ok(());
         }
-        let Some(op) = self.plan.ops.get(self.next()) else { return self.finish(floor, End::Complete) };
+        let Some(op) = self.plan.ops.get(self.next()) else {
+            return self.finish(floor, End::Complete);
+        };
         let (at, has_clock) = (floor.server.now(), floor.server.capabilities.virtual_clock);
         let had_readers = !self.blocked.is_empty();
         match op.action {
             // The server's choices have left a client blocked that the plan took to be free.
-            Action::Send(ref send) if self.is_blocked(send.client) => return self.finish(floor, End::Complete),
+            Action::Send(ref send) if self.is_blocked(send.client) => {
+                return self.finish(floor, End::Complete);
+            }
             Action::Send(ref send) => return self.send_burst(floor, self.route(send.client), at),
             Action::Crash(client) => {
                 self.own[client.0] = None;
                 self.blocked.retain(|reader| reader.0 != client);
             }
-            Action::Advance { .. } if has_clock && self.plan.stage.has_records => self.state = State::AtMeeting,
+            Action::Advance { .. } if has_clock && self.plan.stage.has_records => {
+                self.state = State::AtMeeting
+            }
             Action::Advance { ms, .. } => floor.server.set_clock(at.clock.low + ms),
             Action::Recover(_) => {
                 self.blocked.clear();
@@ -157,7 +174,12 @@ impl<'p> Lane<'p> {
             let stands_alone = send.may_block || send.run.unread;
             let uses_names = || send.run.words.iter().any(|word| word.text().is_none());
             let is_another_step = one_by_one && (floor.pace.stepwise || plan.ops[end].is_step);
-            if end > first && (self.route(send.client) != route || is_another_step || send.run.unread || (has_unknown_names && uses_names())) {
+            if end > first
+                && (self.route(send.client) != route
+                    || is_another_step
+                    || send.run.unread
+                    || (has_unknown_names && uses_names()))
+            {
                 break;
             }
             if send.may_block {
@@ -200,7 +222,9 @@ impl<'p> Lane<'p> {
         let State::Sent { end, route, at: sent_at } = self.state else { return Ok(()) };
         let (first, patience) = (self.next(), floor.pace.patience);
         let mut expects_pong = true;
-        for (index, send) in (first..).zip(self.plan.ops[first..end].iter().filter_map(|op| op.send())) {
+        for (index, send) in
+            (first..).zip(self.plan.ops[first..end].iter().filter_map(|op| op.send()))
+        {
             let outcome = if send.run.unread {
                 self.connection(floor, route)?.await_unread(patience)?;
                 self.own[send.client.0] = None;
@@ -212,7 +236,8 @@ impl<'p> Lane<'p> {
             } else {
                 let limit = self.reply_limit(floor);
                 let connection = self.connection(floor, route)?;
-                let (reply, weight) = (connection.receive(limit, patience)?, connection.last_weight());
+                let (reply, weight) =
+                    (connection.receive(limit, patience)?, connection.last_weight());
                 floor.allowance -= weight;
                 Outcome::Reply(self.accept(send, reply)?)
             };
@@ -223,15 +248,22 @@ impl<'p> Lane<'p> {
             self.receive_pong(floor, route)?;
         }
         let now = floor.server.now();
-        self.history.records[first..].iter_mut().for_each(|record| record.at = between(record.at, now));
-        self.state = State::Settling { since: Instant::now(), pause: self.pause(floor, first == end) };
+        self.history.records[first..]
+            .iter_mut()
+            .for_each(|record| record.at = between(record.at, now));
+        self.state =
+            State::Settling { since: Instant::now(), pause: self.pause(floor, first == end) };
         Ok(())
     }
 
     /// Each burst ends with a PING, so that a missing or surplus reply shows at once.
     fn receive_pong(&mut self, floor: &mut Floor, route: Route) -> Result<(), Break> {
         let (limit, patience) = (self.reply_limit(floor), floor.pace.patience);
-        if is_pong(&self.connection(floor, route)?.receive(limit, patience)?) { Ok(()) } else { Err(Break::OutOfStep) }
+        if is_pong(&self.connection(floor, route)?.receive(limit, patience)?) {
+            Ok(())
+        } else {
+            Err(Break::OutOfStep)
+        }
     }
 
     fn reply_limit(&self, floor: &Floor) -> usize {
@@ -259,7 +291,8 @@ impl<'p> Lane<'p> {
         let needs_grace = had_readers
             || op.send().is_some_and(|send| send.may_block)
             || (floor.pace.watchful && !self.blocked.is_empty());
-        let sleep = if let Action::Advance { sleep, .. } = op.action { sleep } else { Duration::ZERO };
+        let sleep =
+            if let Action::Advance { sleep, .. } = op.action { sleep } else { Duration::ZERO };
         sleep.max(if needs_grace { floor.pace.grace } else { Duration::ZERO })
     }
 
@@ -272,7 +305,11 @@ impl<'p> Lane<'p> {
             if let Some(reply) = self.connection(floor, Route::Own(client.0))?.poll(limit)?
                 && let Some(send) = self.plan.ops[sent].send()
             {
-                let late = Late { reply: self.accept(send, reply)?, after_op: last, at: floor.server.now() };
+                let late = Late {
+                    reply: self.accept(send, reply)?,
+                    after_op: last,
+                    at: floor.server.now(),
+                };
                 self.history.records[sent].outcome = Outcome::Awaited(Some(Box::new(late)));
                 self.blocked.retain(|reader| reader.0 != client);
             }
@@ -293,7 +330,9 @@ impl<'p> Lane<'p> {
 
     pub fn leave_meeting(&mut self, floor: &Floor, started: Moment) {
         if let State::AtMeeting = self.state {
-            self.history.records.push(Record { at: between(started, floor.server.now()), outcome: Outcome::Done });
+            self.history
+                .records
+                .push(Record { at: between(started, floor.server.now()), outcome: Outcome::Done });
             self.state = State::Settling { since: Instant::now(), pause: Duration::ZERO };
         }
     }
@@ -334,7 +373,11 @@ impl<'p> Lane<'p> {
         }
     }
 
-    fn connection<'c>(&'c mut self, floor: &'c mut Floor, route: Route) -> Result<&'c mut Connection, Break> {
+    fn connection<'c>(
+        &'c mut self,
+        floor: &'c mut Floor,
+        route: Route,
+    ) -> Result<&'c mut Connection, Break> {
         match route {
             Route::Shared(client) => floor.shared(client),
             Route::Own(client) => connected(&mut self.own[client], floor.server, floor.protocol),
@@ -354,7 +397,10 @@ fn has_sentinel(send: &Send) -> bool {
 }
 
 fn between(start: Moment, end: Moment) -> Moment {
-    let span = |start: Span, end: Span| Span { low: start.low.min(end.low), high: start.high.max(end.high) };
+    let span = |start: Span, end: Span| Span {
+        low: start.low.min(end.low),
+        high: start.high.max(end.high),
+    };
     Moment { clock: span(start.clock, end.clock), timer: span(start.timer, end.timer) }
 }
 

@@ -17,16 +17,22 @@ pub use pace::Pace;
 
 use crate::Error;
 use crate::plan::Plan;
+use crate::scenario::Scenario;
 use crate::target::Server;
 
 /// Why nothing more can be run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Halt {
+    #[error("interrupted")]
     Interrupted,
+    #[error("{0}")]
     Refused(Error),
-    /// The server broke and stayed down, while the plans with these indices were running.
-    Down(String, Vec<usize>),
+    /// With the scenarios that were running.
+    #[error("the server went down and stayed down: {0}")]
+    Down(String, Vec<Scenario>),
 }
+
+pub type Case = (Scenario, Plan);
 
 pub struct Runner<'a> {
     pub server: &'a mut Server,
@@ -37,29 +43,45 @@ pub struct Runner<'a> {
 impl Runner<'_> {
     /// Runs the plans. If the server breaks, the unfinished ones are run again singly to see which
     /// did it, and those after the first that does are abandoned.
-    pub fn run(&mut self, plans: &[&Plan]) -> Result<Vec<History>, Halt> {
-        let mut histories = vec![History::default(); plans.len()];
-        let by_stage = (0..plans.len()).sorted_by_key(|&index| &plans[index].stage);
-        for (_, indices) in &by_stage.chunk_by(|&index| &plans[index].stage) {
+    pub fn run(&mut self, cases: &[Case]) -> Result<Vec<History>, Halt> {
+        let mut histories = vec![History::default(); cases.len()];
+        let by_stage = (0..cases.len()).sorted_by_key(|&index| &cases[index].1.stage);
+        for (_, indices) in &by_stage.chunk_by(|&index| &cases[index].1.stage) {
             let indices = indices.collect_vec();
-            for (&index, history) in indices.iter().zip(self.run_together(plans, &indices, self.pace)?) {
+            for (&index, history) in
+                indices.iter().zip(self.run_together(cases, &indices, self.pace)?)
+            {
                 histories[index] = history;
             }
             if indices.iter().any(|&index| histories[index].is_broken()) {
-                self.find_breaker(plans, &indices, &mut histories)?;
+                self.find_breaker(cases, &indices, &mut histories)?;
             }
         }
         Ok(histories)
     }
 
-    fn find_breaker(&mut self, plans: &[&Plan], indices: &[usize], histories: &mut [History]) -> Result<(), Halt> {
-        let unfinished = indices.iter().copied().filter(|&index| !matches!(histories[index].end, End::Complete | End::Overdue)).collect_vec();
-        let died = |history: &History| matches!(history.end, End::Broken(_, _, Some(_)) | End::NotRecovered(..));
-        let evidence = unfinished.iter().find(|&&index| died(&histories[index]) || (indices.len() == 1 && histories[index].is_broken()));
+    fn find_breaker(
+        &mut self,
+        cases: &[Case],
+        indices: &[usize],
+        histories: &mut [History],
+    ) -> Result<(), Halt> {
+        let unfinished = indices
+            .iter()
+            .copied()
+            .filter(|&index| !matches!(histories[index].end, End::Complete | End::Overdue))
+            .collect_vec();
+        let died = |history: &History| {
+            matches!(history.end, End::Broken(_, _, Some(_)) | End::NotRecovered(..))
+        };
+        let evidence = unfinished.iter().find(|&&index| {
+            died(&histories[index]) || (indices.len() == 1 && histories[index].is_broken())
+        });
         let evidence = evidence.map(|&index| (index, histories[index].clone()));
         unfinished.iter().for_each(|&index| histories[index] = History::default());
         for index in unfinished {
-            histories[index] = self.run_together(plans, &[index], Pace { stepwise: true, ..self.pace })?.remove(0);
+            histories[index] =
+                self.run_together(cases, &[index], Pace { stepwise: true, ..self.pace })?.remove(0);
             if histories[index].is_broken() {
                 return Ok(());
             }
@@ -72,12 +94,22 @@ impl Runner<'_> {
     }
 
     /// Runs plans of one stage, and leaves the server working and free of their keys.
-    fn run_together(&mut self, plans: &[&Plan], indices: &[usize], pace: Pace) -> Result<Vec<History>, Halt> {
-        let plans = indices.iter().map(|&index| plans[index]).collect_vec();
+    fn run_together(
+        &mut self,
+        cases: &[Case],
+        indices: &[usize],
+        pace: Pace,
+    ) -> Result<Vec<History>, Halt> {
+        let plans = indices.iter().map(|&index| &cases[index].1).collect_vec();
         let pace = pace.allowing_for(plans.iter().map(|plan| plan.ops.len()).sum());
-        let down = |cause: String| Halt::Down(cause, indices.to_vec());
+        let down = |cause: String| {
+            Halt::Down(cause, indices.iter().map(|&index| cases[index].0.clone()).collect())
+        };
         if stage::set_up(self.server, &plans).is_err() {
-            self.server.revive().and_then(|()| stage::set_up(self.server, &plans)).map_err(|cause| Halt::Down(cause, Vec::new()))?;
+            self.server
+                .revive()
+                .and_then(|()| stage::set_up(self.server, &plans))
+                .map_err(|cause| Halt::Down(cause, Vec::new()))?;
         }
         let mut histories = stage::perform(self.server, &plans, pace, self.stop)?;
         if !histories.iter().any(History::is_broken) && self.server.clean_up().is_ok() {

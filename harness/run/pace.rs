@@ -19,7 +19,13 @@ pub struct Pace {
 }
 
 impl Pace {
-    fn new(server: &Capabilities, patience_ms: u64, wake_ms: u64, grace_ms: u64, watchful: bool) -> Pace {
+    fn new(
+        server: &Capabilities,
+        patience_ms: u64,
+        wake_ms: u64,
+        grace_ms: u64,
+        watchful: bool,
+    ) -> Pace {
         let is_instant = server.in_process && server.virtual_timers;
         // A proxy or a network can reorder what goes over different connections.
         let needs_grace = !server.in_order || (server.is_borrowed && watchful);
@@ -52,7 +58,8 @@ impl Pace {
 
     /// With time for a server to work through so many ops before it answers one.
     pub fn allowing_for(self, ops: usize) -> Pace {
-        let extra = Duration::from_micros(if self.patience.is_zero() { 0 } else { 100 }) * ops as u32;
+        let extra =
+            Duration::from_micros(if self.patience.is_zero() { 0 } else { 100 }) * ops as u32;
         Pace { patience: self.patience + extra, ..self }
     }
 }

@@ -43,7 +43,11 @@ impl Floor<'_> {
     }
 }
 
-pub fn connected<'c>(slot: &'c mut Option<Connection>, server: &mut Server, protocol: Protocol) -> Result<&'c mut Connection, Break> {
+pub fn connected<'c>(
+    slot: &'c mut Option<Connection>,
+    server: &mut Server,
+    protocol: Protocol,
+) -> Result<&'c mut Connection, Break> {
     match slot {
         Some(connection) => Ok(connection),
         None => Ok(slot.insert(server.connection(protocol).map_err(|_| Break::Closed)?)),
@@ -70,25 +74,41 @@ fn prepare_next_recovery(server: &mut Server, meetings: &[Meeting]) -> Result<()
     next.map_or(Ok(()), |(kind, ms)| server.prepare(kind, ms))
 }
 
-pub fn perform(server: &mut Server, plans: &[&Plan], pace: Pace, stop: &AtomicBool) -> Result<Vec<History>, Halt> {
+pub fn perform(
+    server: &mut Server,
+    plans: &[&Plan],
+    pace: Pace,
+    stop: &AtomicBool,
+) -> Result<Vec<History>, Halt> {
     let stage = &plans[0].stage;
-    let mut lanes = Vec::from_iter(plans.iter().map(|plan| Lane::new(plan, server.fresh_prefix(&plan.keys))));
+    let mut lanes =
+        Vec::from_iter(plans.iter().map(|plan| Lane::new(plan, server.fresh_prefix(&plan.keys))));
     let allowance = if plans.len() > 1 { MOST_REPLY_BYTES_TOGETHER } else { usize::MAX };
     let mut floor = Floor { server, pace, protocol: stage.protocol, shared: Vec::new(), allowance };
     match perform_legs(&mut floor, &mut lanes, &stage.meetings, stop) {
-        Ok(()) => floor.shared.into_iter().flatten().for_each(|idle| floor.server.release(stage.protocol, idle)),
+        Ok(()) => floor
+            .shared
+            .into_iter()
+            .flatten()
+            .for_each(|idle| floor.server.release(stage.protocol, idle)),
         Err(Snag::Broken) => {}
         Err(Snag::Halt(halt)) => return Err(halt),
     }
     Ok(lanes.into_iter().map(|lane| lane.history).collect())
 }
 
-fn perform_legs(floor: &mut Floor, lanes: &mut [Lane], mut meetings: &[Meeting], stop: &AtomicBool) -> Result<(), Snag> {
+fn perform_legs(
+    floor: &mut Floor,
+    lanes: &mut [Lane],
+    mut meetings: &[Meeting],
+    stop: &AtomicBool,
+) -> Result<(), Snag> {
     let mut clock_ms = EPOCH_MS;
     loop {
         // There is one clock, so a lane that moves it has the server to itself.
         let has_clock = floor.server.capabilities.virtual_clock;
-        let (movers, mut others): (Vec<_>, Vec<_>) = lanes.iter_mut().partition(|lane| has_clock && lane.moves_clock());
+        let (movers, mut others): (Vec<_>, Vec<_>) =
+            lanes.iter_mut().partition(|lane| has_clock && lane.moves_clock());
         floor.server.set_clock(clock_ms);
         drive(floor, &mut others, stop)?;
         for mover in movers {
@@ -105,9 +125,14 @@ fn perform_legs(floor: &mut Floor, lanes: &mut [Lane], mut meetings: &[Meeting],
             Meeting::Advance(_, sleep) => std::thread::sleep(sleep),
             Meeting::Recover(kind, _) => {
                 floor.shared.clear();
-                let recovered = floor.server.recover(kind).and_then(|()| prepare_next_recovery(floor.server, meetings));
+                let recovered = floor
+                    .server
+                    .recover(kind)
+                    .and_then(|()| prepare_next_recovery(floor.server, meetings));
                 if let Err(cause) = recovered {
-                    lanes.iter_mut().for_each(|lane| lane.end_at_meeting(|op| End::NotRecovered(op, cause.clone())));
+                    lanes.iter_mut().for_each(|lane| {
+                        lane.end_at_meeting(|op| End::NotRecovered(op, cause.clone()))
+                    });
                     return Err(Snag::Broken);
                 }
             }
@@ -134,8 +159,12 @@ fn drive(floor: &mut Floor, lanes: &mut [&mut Lane], stop: &AtomicBool) -> Resul
             continue;
         }
         let stalled_for = stalled_since.get_or_insert_with(Instant::now).elapsed();
-        let blocked = lanes.iter().filter(|lane| lane.is_active()).flat_map(|lane| lane.blocked_connections());
-        if !wait_for_any(blocked, NUDGE_INTERVAL + stalled_for.min(Duration::from_millis(200)) / 20) {
+        let blocked = lanes
+            .iter()
+            .filter(|lane| lane.is_active())
+            .flat_map(|lane| lane.blocked_connections());
+        if !wait_for_any(blocked, NUDGE_INTERVAL + stalled_for.min(Duration::from_millis(200)) / 20)
+        {
             floor.nudge();
         }
     }

@@ -36,7 +36,8 @@ impl ScenarioFile {
 
     pub(crate) fn parse(path: &Path, text: &str) -> Result<ScenarioFile> {
         let name = printable(path.display().to_string());
-        let read = if ScenarioFile::is_yaml(path) { Scenario::from_yaml } else { Scenario::from_commands };
+        let read =
+            if ScenarioFile::is_yaml(path) { Scenario::from_yaml } else { Scenario::from_commands };
         let (scenario, lines) = read(text).map_err(|mistake| mistake.in_file(&name))?;
         Ok(ScenarioFile { name, scenario, lines })
     }
@@ -58,7 +59,8 @@ impl From<Scenario> for ScenarioFile {
 }
 
 fn ends_in(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+    path.extension()
+        .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
 }
 
 /// Reads a file, or every scenario file below a folder in order of name. A bad file is an error of
@@ -68,15 +70,24 @@ pub fn load(path: impl AsRef<Path>) -> Vec<Result<ScenarioFile>> {
     if !path.is_dir() {
         return vec![ScenarioFile::open(path)];
     }
-    let is_hidden = |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_hidden = |entry: &walkdir::DirEntry| {
+        entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
     let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-    let files = Vec::from_iter(entries.filter_entry(|entry| !is_hidden(entry)).filter_map(|entry| match entry {
-        Ok(entry) if entry.file_type().is_dir() => None,
-        Ok(entry) => ends_in(entry.path(), &[YAML_ENDINGS, PLAIN_ENDINGS].concat()).then(|| ScenarioFile::open(entry.path())),
-        Err(error) => Some(Err(Error::file(path, error))),
-    }));
+    let files =
+        Vec::from_iter(entries.filter_entry(|entry| !is_hidden(entry)).filter_map(|entry| {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => None,
+                Ok(entry) => ends_in(entry.path(), &[YAML_ENDINGS, PLAIN_ENDINGS].concat())
+                    .then(|| ScenarioFile::open(entry.path())),
+                Err(error) => Some(Err(Error::file(path, error))),
+            }
+        }));
     if files.is_empty() {
-        return vec![Err(Error::file(path, "the folder has no scenario files (.yaml, .yml, .txt or .redis)"))];
+        return vec![Err(Error::file(
+            path,
+            "the folder has no scenario files (.yaml, .yml, .txt or .redis)",
+        ))];
     }
     files
 }
@@ -89,18 +100,33 @@ pub fn built_in() -> Vec<Result<ScenarioFile>> {
         files.extend(folder.files().filter(|file| ScenarioFile::is_yaml(file.path())));
     }
     files.sort_by_key(|file| file.path());
-    files.iter().map(|file| ScenarioFile::parse(file.path(), file.contents_utf8().unwrap_or_default())).collect()
+    files
+        .iter()
+        .map(|file| ScenarioFile::parse(file.path(), file.contents_utf8().unwrap_or_default()))
+        .collect()
+}
+
+/// The scenario that shows an upstream bug.
+pub fn upstream(bug: streamcheck_model::Bug) -> Option<Scenario> {
+    BUILT_IN.get_file(format!("upstream/{}.yaml", bug.name()))?.contents_utf8()?.parse().ok()
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
     if read.map_err(|error| Error::file(path, error))? as u64 > MAX_FILE_BYTES {
-        return Err(Error::file(path, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+        return Err(Error::file(
+            path,
+            format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20),
+        ));
     }
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
     if is_damaged {
-        let line = 1 + text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0);
+        let line = 1 + text
+            .lines()
+            .position(|line| line.contains(char::REPLACEMENT_CHARACTER))
+            .unwrap_or(0);
         let cause = "this is not UTF-8; save the file as UTF-8, and write other bytes as \"\\xff\"";
         return Err(Mistake::at(line, cause).in_file(&path.display().to_string()));
     }
@@ -113,7 +139,8 @@ pub fn replace_file(path: &Path, text: &str) -> Result<()> {
         let real: PathBuf = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = real.parent().unwrap_or(&real);
         fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
         draft.write_all(text.as_bytes())?;
         if let Ok(old) = fs::metadata(&real) {
             draft.as_file().set_permissions(old.permissions())?;

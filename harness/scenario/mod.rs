@@ -1,5 +1,6 @@
 //! Scenarios. A generated case, a file and a shrunk finding are all a [`Scenario`].
 
+mod edit;
 mod files;
 mod outline;
 mod pin;
@@ -15,7 +16,8 @@ use streamcheck_model::{Bytes, Command, Line, NodeLimits, Protocol, Recovery};
 
 use crate::text::{did_you_mean, quote};
 
-pub use files::{ScenarioFile, built_in, load, read_text, replace_file};
+pub use edit::with_pins;
+pub use files::{ScenarioFile, built_in, load, read_text, replace_file, upstream};
 pub use outline::Outline;
 pub use pin::Pin;
 pub use read::{Mistake, Raw, parse_duration};
@@ -147,6 +149,38 @@ impl Scenario {
     pub(crate) fn with_steps(&self, steps: Vec<Step>) -> Scenario {
         let (protocol, node_limits) = (self.protocol, self.node_limits);
         Scenario { protocol, node_limits, steps, ..Scenario::default() }
+    }
+
+    /// The steps alone, for any profile, to be judged by the model only.
+    pub(crate) fn without_pins(&self) -> Scenario {
+        let unpinned = |step: &Step| {
+            step.run()
+                .map_or_else(|| step.clone(), |run| Step::Run(Run { expect: None, ..run.clone() }))
+        };
+        self.with_steps(self.steps.iter().map(unpinned).collect())
+    }
+
+    /// Scenarios with the same settings, one after another, each with keys and clients of its own.
+    pub(crate) fn joined(parts: &[Scenario]) -> Option<Scenario> {
+        let steps = (1..).zip(parts).flat_map(|(number, part)| {
+            let own = move |client: &Name| {
+                if *client == MAIN { MAIN } else { format!("{client}.{number}").into() }
+            };
+            part.steps.iter().map(move |step| match step {
+                Step::Run(run) => {
+                    let mut words = run.words.to_vec();
+                    for key in &mut words[run.command.key_positions(&run.plain_words())] {
+                        *key =
+                            Bytes::concat([format!("{number}:").as_bytes(), &key.literal_part()])
+                                .into();
+                    }
+                    Step::Run(Run { words: words.into(), client: own(&run.client), ..run.clone() })
+                }
+                Step::Crash(client) => Step::Crash(own(client)),
+                _ => step.clone(),
+            })
+        });
+        Some(parts.first()?.with_steps(steps.collect()))
     }
 }
 

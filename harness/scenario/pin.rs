@@ -4,8 +4,8 @@ use itertools::Itertools;
 use serde_yaml::Value;
 use streamcheck_model::{Bytes, Reply};
 
-use super::word::{Bindings, Piece, Word, split};
 use super::Name;
+use super::word::{Bindings, Piece, Word, split};
 use crate::text::{has_placeholder, quote};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +23,8 @@ impl Pin {
     /// One pin serves both protocols: a map matches a flat list, and a list of pairs.
     pub fn admits(&self, reply: &Reply, bindings: &Bindings) -> bool {
         let all = |pins: &[Pin], items: &[Reply]| {
-            pins.len() == items.len() && pins.iter().zip(items).all(|(pin, item)| pin.admits(item, bindings))
+            pins.len() == items.len()
+                && pins.iter().zip(items).all(|(pin, item)| pin.admits(item, bindings))
         };
         match (self, reply) {
             (Pin::Any, _) => true,
@@ -32,9 +33,10 @@ impl Pin {
             (Pin::Text(word), _) => reply.text() == Some(&word.resolve(bindings)),
             (Pin::Error(start), Reply::Error(text)) => {
                 let without_code = text.splitn(2, |&byte| byte == b' ').nth(1).unwrap_or_default();
-                [text, without_code].iter().filter_map(|text| text.strip_prefix(start.as_bytes())).any(|rest| {
-                    !rest.first().is_some_and(u8::is_ascii_alphanumeric)
-                })
+                [text, without_code]
+                    .iter()
+                    .filter_map(|text| text.strip_prefix(start.as_bytes()))
+                    .any(|rest| !rest.first().is_some_and(u8::is_ascii_alphanumeric))
             }
             (Pin::List(pins), Reply::Array(items)) => all(pins, items),
             (Pin::List(pins), Reply::Map(items)) if pins.len() * 2 == items.len() => {
@@ -62,14 +64,18 @@ impl Pin {
             Value::Number(number) => Pin::Int(number.as_i64().ok_or(FORMS)?),
             Value::String(text) => Pin::Text(Word::unquoted(text)?),
             Value::Sequence(items) => Pin::List(items.iter().map(Pin::from_yaml).try_collect()?),
-            Value::Mapping(map) => match map.iter().exactly_one().map(|(key, value)| (key.as_str(), value)) {
-                Ok((Some("any"), Value::Bool(true))) => Pin::Any,
-                Ok((Some("error"), Value::String(start))) if !start.is_empty() => Pin::Error(start.clone()),
-                Ok((Some("quoted"), Value::String(word))) => {
-                    Pin::Text(split(word, true)?.into_iter().exactly_one().map_err(|_| FORMS)?)
+            Value::Mapping(map) => {
+                match map.iter().exactly_one().map(|(key, value)| (key.as_str(), value)) {
+                    Ok((Some("any"), Value::Bool(true))) => Pin::Any,
+                    Ok((Some("error"), Value::String(start))) if !start.is_empty() => {
+                        Pin::Error(start.clone())
+                    }
+                    Ok((Some("quoted"), Value::String(word))) => {
+                        Pin::Text(split(word, true)?.into_iter().exactly_one().map_err(|_| FORMS)?)
+                    }
+                    _ => return Err(FORMS.into()),
                 }
-                _ => return Err(FORMS.into()),
-            },
+            }
             _ => return Err(FORMS.into()),
         })
     }
@@ -84,11 +90,15 @@ impl Pin {
             Pin::Int(value) => value.to_string(),
             Pin::Nil => "null".into(),
             Pin::Any => "{any: true}".into(),
-            Pin::Error(start) => format!("{{error: {}}}", if is_bare(start) { start.clone() } else { string(start) }),
+            Pin::Error(start) => {
+                format!("{{error: {}}}", if is_bare(start) { start.clone() } else { string(start) })
+            }
             Pin::List(pins) => format!("[{}]", pins.iter().map(Pin::to_yaml).format(", ")),
             Pin::Text(Word::Text(text)) if is_bare(&quote(text)) => quote(text),
             Pin::Text(Word::Text(text)) if is_prose(text) => string(&String::from_utf8_lossy(text)),
-            Pin::Text(word @ Word::Template(pieces)) if matches!(pieces[..], [Piece::Variable(_)]) => {
+            Pin::Text(word @ Word::Template(pieces))
+                if matches!(pieces[..], [Piece::Variable(_)]) =>
+            {
                 string(&word.to_string())
             }
             Pin::Text(word) => format!("{{quoted: {}}}", string(&word.to_string())),

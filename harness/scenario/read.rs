@@ -47,7 +47,10 @@ impl From<serde_yaml::Error> for Mistake {
 
 /// A scenario as YAML holds it, before its steps are understood.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "`steps:` and a list of steps (plain commands go in a .txt file)")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "`steps:` and a list of steps (plain commands go in a .txt file)"
+)]
 pub struct Raw {
     version: Option<u64>,
     about: Option<String>,
@@ -82,9 +85,14 @@ impl Scenario {
     /// Reads one command a line. Blank lines and lines that start with `#` are passed over.
     pub(super) fn from_commands(text: &str) -> Result<(Scenario, Vec<usize>), Mistake> {
         let (mut scenario, mut lines) = (Scenario::default(), Vec::new());
-        for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim)) {
+        for (number, line) in
+            (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim))
+        {
             if ["steps:", "about:"].iter().any(|key| line.starts_with(key)) {
-                return Err(Mistake::at(number, "this looks like YAML; give the file the ending .yaml"));
+                return Err(Mistake::at(
+                    number,
+                    "this looks like YAML; give the file the ending .yaml",
+                ));
             }
             if !line.is_empty() && !line.starts_with('#') {
                 let run = split(line, false).and_then(Run::new);
@@ -92,7 +100,11 @@ impl Scenario {
                 lines.push(number);
             }
         }
-        if lines.is_empty() { Err(Mistake::at(1, "there are no commands")) } else { Ok((scenario, lines)) }
+        if lines.is_empty() {
+            Err(Mistake::at(1, "there are no commands"))
+        } else {
+            Ok((scenario, lines))
+        }
     }
 }
 
@@ -108,7 +120,9 @@ impl Raw {
             move |cause: String| Mistake::at(line(Place::Key(key)), cause)
         };
         if let Some(version) = self.version.filter(|&version| version > FORMAT_VERSION) {
-            return Err(at("version")(format!("format version {version} needs a newer streamcheck")));
+            return Err(at("version")(format!(
+                "format version {version} needs a newer streamcheck"
+            )));
         }
         if self.steps.is_empty() {
             return Err(at("steps")("there are no steps".into()));
@@ -120,18 +134,33 @@ impl Raw {
             Some(_) => return Err(at("resp")("`resp` is 2 or 3".into())),
         };
         let profile = |name: &String| one_of("profile", name, Line::all().map(Line::name));
-        let profiles = self.profiles.iter().flatten().map(profile).try_collect().map_err(at("profiles"))?;
-        let node_limits = self.config.as_ref().map(node_limits).transpose().map_err(at("config"))?;
+        let profiles =
+            self.profiles.iter().flatten().map(profile).try_collect().map_err(at("profiles"))?;
+        let node_limits =
+            self.config.as_ref().map(node_limits).transpose().map_err(at("config"))?;
         let mut names = Names::default();
         let steps = self.steps.into_iter().enumerate().map(|(index, value)| {
             step(&value, &mut names).map_err(|cause| Mistake::at(line(Place::Step(index)), cause))
         });
-        Ok(Scenario { about: self.about, profiles, protocol, node_limits, steps: steps.try_collect()? })
+        Ok(Scenario {
+            about: self.about,
+            profiles,
+            protocol,
+            node_limits,
+            steps: steps.try_collect()?,
+        })
     }
 }
 
-fn one_of<T: FromStr>(what: &str, given: &str, names: impl Iterator<Item = &'static str>) -> Result<T, String> {
-    given.trim().parse().map_err(|_| format!("unknown {what} `{given}`; use one of {}", names.format(", ")))
+fn one_of<T: FromStr>(
+    what: &str,
+    given: &str,
+    names: impl Iterator<Item = &'static str>,
+) -> Result<T, String> {
+    given
+        .trim()
+        .parse()
+        .map_err(|_| format!("unknown {what} `{given}`; use one of {}", names.format(", ")))
 }
 
 fn node_limits(config: &Mapping) -> Result<NodeLimits, String> {
@@ -141,7 +170,11 @@ fn node_limits(config: &Mapping) -> Result<NodeLimits, String> {
         let setting = match key.to_lowercase().as_str() {
             "stream-node-max-entries" => &mut limits.entries,
             "stream-node-max-bytes" => &mut limits.bytes,
-            _ => return Err(format!("`{key}` cannot be set; use stream-node-max-entries or stream-node-max-bytes")),
+            _ => {
+                return Err(format!(
+                    "`{key}` cannot be set; use stream-node-max-entries or stream-node-max-bytes"
+                ));
+            }
         };
         let number = scalar(value).and_then(|text| text.parse::<u32>().ok());
         *setting = number.ok_or_else(|| format!("`{key}` takes a whole number"))? as usize;
@@ -166,7 +199,10 @@ fn step(value: &Value, names: &mut Names) -> Result<Step, String> {
     };
     for key in map.keys().map(|key| scalar(key).unwrap_or_default()) {
         if key.contains(' ') {
-            return Err("YAML reads `: ` as a key and a value; put the whole command in single quotes".into());
+            return Err(
+                "YAML reads `: ` as a key and a value; put the whole command in single quotes"
+                    .into(),
+            );
         } else if ALONE.contains(&&*key) && map.len() > 1 {
             return Err(format!("`{key}` is a step of its own; start the other keys with `- `"));
         } else if !ALONE.contains(&&*key) && !WITH_RUN.contains(&&*key) {
@@ -182,16 +218,26 @@ fn step(value: &Value, names: &mut Names) -> Result<Step, String> {
         }
         Ok(Step::Crash(client))
     } else if let Some(duration) = text(map, "advance")? {
-        let (sign, magnitude) = duration.strip_prefix('-').map_or((1, &*duration), |rest| (-1, rest));
+        let (sign, magnitude) =
+            duration.strip_prefix('-').map_or((1, &*duration), |rest| (-1, rest));
         let duration = parse_duration(magnitude)?;
-        if duration.as_secs() > MAX_ADVANCE_DAYS * 86_400 || duration.subsec_nanos() % 1_000_000 != 0 {
-            return Err(format!("the clock moves by whole milliseconds, and by at most {MAX_ADVANCE_DAYS} days"));
+        if duration.as_secs() > MAX_ADVANCE_DAYS * 86_400
+            || duration.subsec_nanos() % 1_000_000 != 0
+        {
+            return Err(format!(
+                "the clock moves by whole milliseconds, and by at most {MAX_ADVANCE_DAYS} days"
+            ));
         }
         Ok(Step::Advance(sign * duration.as_millis() as i64))
     } else if let Some(kind) = text(map, "recover")? {
         one_of("recovery", &kind, Recovery::all().map(Recovery::name)).map(Step::Recover)
     } else {
-        run(&text(map, "run")?.ok_or("the step has no `run`; was a `- ` put before a key of the step above?")?, map, names)
+        run(
+            &text(map, "run")?
+                .ok_or("the step has no `run`; was a `- ` put before a key of the step above?")?,
+            map,
+            names,
+        )
     }
 }
 
@@ -200,7 +246,8 @@ fn run(line: &str, map: &Mapping, names: &mut Names) -> Result<Step, String> {
     run.client = name(map, "client")?.unwrap_or(run.client);
     run.bind = name(map, "as")?;
     run.expect = map.get("expect").map(Pin::from_yaml).transpose()?.map(Arc::new);
-    run.unread = map.get("unread").map_or(Some(false), Value::as_bool).ok_or("`unread` is true or false")?;
+    run.unread =
+        map.get("unread").map_or(Some(false), Value::as_bool).ok_or("`unread` is true or false")?;
     if run.unread && (run.bind.is_some() || run.expect.is_some()) {
         return Err("a reply that is never read can have no `as` or `expect`".into());
     }
@@ -229,7 +276,9 @@ fn scalar(value: &Value) -> Option<String> {
 }
 
 fn text(map: &Mapping, key: &str) -> Result<Option<String>, String> {
-    map.get(key).map(|value| scalar(value).ok_or_else(|| format!("`{key}` needs one string"))).transpose()
+    map.get(key)
+        .map(|value| scalar(value).ok_or_else(|| format!("`{key}` needs one string")))
+        .transpose()
 }
 
 fn name(map: &Mapping, key: &str) -> Result<Option<Name>, String> {

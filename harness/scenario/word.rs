@@ -34,7 +34,9 @@ impl Word {
 
     pub fn variables(&self) -> impl Iterator<Item = &Name> {
         let pieces = if let Word::Template(pieces) = self { &pieces[..] } else { &[] };
-        pieces.iter().filter_map(|piece| if let Piece::Variable(name) = piece { Some(name) } else { None })
+        pieces
+            .iter()
+            .filter_map(|piece| if let Piece::Variable(name) = piece { Some(name) } else { None })
     }
 
     pub fn literal_part(&self) -> Bytes {
@@ -44,10 +46,12 @@ impl Word {
     pub fn resolve(&self, bindings: &Bindings) -> Bytes {
         match self {
             Word::Text(text) => text.clone(),
-            Word::Template(pieces) => Bytes::concat(pieces.iter().filter_map(|piece| match piece {
-                Piece::Text(text) => Some(text),
-                Piece::Variable(name) => bindings.0.get(name),
-            })),
+            Word::Template(pieces) => {
+                Bytes::concat(pieces.iter().filter_map(|piece| match piece {
+                    Piece::Text(text) => Some(text),
+                    Piece::Variable(name) => bindings.0.get(name),
+                }))
+            }
         }
     }
 
@@ -169,7 +173,9 @@ impl Builder {
             }
         }
         match chars.peek() {
-            Some(c) if !c.is_whitespace() => Err(format!("a closing {mark} must be followed by a space")),
+            Some(c) if !c.is_whitespace() => {
+                Err(format!("a closing {mark} must be followed by a space"))
+            }
             _ => Ok(()),
         }
     }

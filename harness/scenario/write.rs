@@ -8,13 +8,19 @@ use super::{MAIN, Run, Scenario, Step};
 impl Scenario {
     /// The scenario as a file, which reads back as the same scenario.
     pub fn to_yaml(&self) -> String {
-        let mut lines = Vec::from_iter(self.about.iter().map(|about| format!("about: {}", scalar(about))));
+        let mut lines =
+            Vec::from_iter(self.about.iter().map(|about| format!("about: {}", scalar(about))));
         if !self.profiles.is_empty() {
-            lines.push(format!("profiles: [{}]", self.profiles.iter().map(|line| line.name()).format(", ")));
+            lines.push(format!(
+                "profiles: [{}]",
+                self.profiles.iter().map(|line| line.name()).format(", ")
+            ));
         }
         lines.extend(self.protocol.map(|protocol| format!("resp: {}", protocol as u8)));
         lines.extend(self.node_limits.map(|NodeLimits { entries, bytes }| {
-            format!("config: {{stream-node-max-entries: {entries}, stream-node-max-bytes: {bytes}}}")
+            format!(
+                "config: {{stream-node-max-entries: {entries}, stream-node-max-bytes: {bytes}}}"
+            )
         }));
         lines.push("steps:".into());
         lines.extend(self.steps.iter().map(|step| match step {
@@ -35,7 +41,8 @@ impl Run {
             self.unread.then(|| "unread: true".into()),
         ];
         let command = scalar(&self.to_string());
-        let first = if keys.iter().all(Option::is_none) { command } else { format!("run: {command}") };
+        let first =
+            if keys.iter().all(Option::is_none) { command } else { format!("run: {command}") };
         [first].into_iter().chain(keys.into_iter().flatten()).collect()
     }
 }
@@ -44,7 +51,9 @@ impl Run {
 pub fn scalar(text: &str) -> String {
     let yaml = serde_yaml::to_string(text).unwrap_or_default();
     // JSON strings are YAML too, and never take a second line.
-    yaml.lines().exactly_one().map_or_else(|_| serde_json::Value::from(text).to_string(), String::from)
+    yaml.lines()
+        .exactly_one()
+        .map_or_else(|_| serde_json::Value::from(text).to_string(), String::from)
 }
 
 pub fn duration(ms: i64) -> String {

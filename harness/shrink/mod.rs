@@ -13,6 +13,8 @@ mod values;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
+use itertools::Itertools;
+
 use crate::plan::Capabilities;
 use crate::scenario::{Run, Scenario, Step, Word};
 use order::complexity;
@@ -49,35 +51,82 @@ const PASSES: [Pass; 14] = [
     rebuild::swaps,
 ];
 
-pub fn shrink(mut best: Scenario, server: &Capabilities, oracle: &mut impl Oracle) -> Scenario {
-    let (mut rejected, hasher) = (HashSet::new(), RandomState::new());
-    loop {
-        let mut has_improved = false;
-        for pass in PASSES {
-            // A pass goes on from where it last succeeded, and the next round looks again at the rest.
-            let mut done = 0;
-            while !oracle.is_spent() {
-                let limit = complexity(&best);
-                let is_new = |candidate: &Scenario| {
-                    let own = complexity(candidate);
-                    !candidate.steps.is_empty() && own < limit && !rejected.contains(&hasher.hash_one(own))
-                };
-                let fresh = pass(&best, server).enumerate().skip(done).filter(|(_, candidate)| is_new(candidate));
-                let (places, candidates): (Vec<usize>, Vec<Scenario>) = fresh.take(oracle.width()).unzip();
-                let Some(&last) = places.last() else { break };
-                let winner = oracle.first_failing(&candidates);
-                let losers = &candidates[..winner.as_ref().map_or(candidates.len(), |winner| winner.0)];
-                rejected.extend(losers.iter().map(|loser| hasher.hash_one(complexity(loser))));
-                done = last + 1;
-                if let Some((index, smaller)) = winner {
-                    let has_halved = smaller.steps.len() * 4 <= best.steps.len() * 3;
-                    (best, has_improved, done) = (smaller, true, if has_halved { 0 } else { places[index] });
+pub fn shrink(start: Scenario, server: &Capabilities, oracle: &mut impl Oracle) -> Scenario {
+    let mut shrinker = Shrinker::new(start);
+    while !oracle.is_spent() {
+        let candidates = shrinker.propose(server, oracle.width());
+        if candidates.is_empty() {
+            break;
+        }
+        shrinker.settle(oracle.first_failing(&candidates));
+    }
+    shrinker.best
+}
+
+/// Shrinking one proposal at a time, for a caller that does the trying itself.
+#[derive(Clone, Debug)]
+pub struct Shrinker {
+    pub best: Scenario,
+    pass: usize,
+    /// How many of the pass's candidates are behind us.
+    done: usize,
+    has_improved: bool,
+    /// The place in the pass and the hash of each candidate that awaits its verdict.
+    proposed: Vec<(usize, u64)>,
+    rejected: HashSet<u64>,
+    hasher: RandomState,
+}
+
+impl Shrinker {
+    pub fn new(best: Scenario) -> Shrinker {
+        let (proposed, rejected, hasher) = Default::default();
+        Shrinker { best, pass: 0, done: 0, has_improved: false, proposed, rejected, hasher }
+    }
+
+    /// Up to `width` simpler scenarios; none once no pass has any left.
+    pub fn propose(&mut self, server: &Capabilities, width: usize) -> Vec<Scenario> {
+        let limit = complexity(&self.best);
+        loop {
+            let Some(pass) = PASSES.get(self.pass) else {
+                if !std::mem::take(&mut self.has_improved) {
+                    return Vec::new();
                 }
+                self.pass = 0;
+                continue;
+            };
+            let fresh = pass(&self.best, server).enumerate().skip(self.done).filter_map(
+                |(place, candidate)| {
+                    let own = Some(complexity(&candidate))
+                        .filter(|own| !candidate.steps.is_empty() && *own < limit)?;
+                    Some(((place, self.hasher.hash_one(own)), candidate))
+                        .filter(|((_, hash), _)| !self.rejected.contains(hash))
+                },
+            );
+            let (proposed, candidates): (Vec<_>, Vec<_>) =
+                fresh.unique_by(|((_, hash), _)| *hash).take(width).unzip();
+            self.proposed = proposed;
+            if !candidates.is_empty() {
+                return candidates;
             }
+            (self.pass, self.done) = (self.pass + 1, 0);
         }
-        if !has_improved {
-            return best;
-        }
+    }
+
+    /// Takes the verdict on the last proposal: the first candidate that fails, if any does.
+    pub fn settle(&mut self, winner: Option<(usize, Scenario)>) {
+        let losers =
+            &self.proposed[..winner.as_ref().map_or(self.proposed.len(), |winner| winner.0)];
+        self.rejected.extend(losers.iter().map(|(_, hash)| hash));
+        // A pass goes on from where it last succeeded, and the next round looks again at the rest.
+        self.done = match winner {
+            Some((index, smaller)) => {
+                let is_far_shorter = smaller.steps.len() * 4 <= self.best.steps.len() * 3;
+                (self.best, self.has_improved) = (smaller, true);
+                if is_far_shorter { 0 } else { self.proposed[index].0 }
+            }
+            None => losers.last().map_or(self.done, |(place, _)| place + 1),
+        };
+        self.proposed.clear();
     }
 }
 
@@ -103,11 +152,18 @@ impl Scenario {
     }
 
     /// With every word replaced by what `change` makes of it and its role.
-    fn mapping_words(&self, mut change: impl FnMut(&Word, roles::Role) -> Option<Word>) -> Scenario {
+    fn mapping_words(
+        &self,
+        mut change: impl FnMut(&Word, roles::Role) -> Option<Word>,
+    ) -> Scenario {
         let steps = self.steps.iter().map(|step| {
             let changed = step.run().and_then(|run| {
                 let words = run.words.iter().zip(roles::of(run));
-                run.reworded(words.map(|(word, role)| change(word, role).unwrap_or_else(|| word.clone())).collect())
+                run.reworded(
+                    words
+                        .map(|(word, role)| change(word, role).unwrap_or_else(|| word.clone()))
+                        .collect(),
+                )
             });
             changed.map_or_else(|| step.clone(), Step::Run)
         });
@@ -116,7 +172,6 @@ impl Scenario {
 
     /// The distinct words that play `role`, in the order in which they first appear.
     fn words_playing(&self, role: roles::Role) -> Vec<Word> {
-        use itertools::Itertools;
         let all = self.runs().flat_map(|(_, run)| run.words.iter().zip(roles::of(run)));
         all.filter(|(_, own)| *own == role).map(|(word, _)| word.clone()).unique().collect()
     }

@@ -36,7 +36,10 @@ impl Role {
 
 /// The options, with the roles of the words that follow each.
 const OPTIONS: [(&[&str], &[Role]); 6] = [
-    (&["COUNT", "BLOCK", "CLAIM", "MAXLEN", "LIMIT", "IDLE", "TIME", "RETRYCOUNT", "IDS"], &[Role::Number]),
+    (
+        &["COUNT", "BLOCK", "CLAIM", "MAXLEN", "LIMIT", "IDLE", "TIME", "RETRYCOUNT", "IDS"],
+        &[Role::Number],
+    ),
     (&["ENTRIESREAD", "ENTRIESADDED", "IDMP-DURATION", "IDMP-MAXSIZE"], &[Role::Number]),
     (&["MINID", "LASTID", "MAXDELETEDID"], &[Role::Id]),
     (&["GROUP"], &[Role::Group, Role::Consumer]),
@@ -45,8 +48,21 @@ const OPTIONS: [(&[&str], &[Role]); 6] = [
 ];
 
 const FLAGS: [&str; 15] = [
-    "STREAMS", "NOACK", "NOMKSTREAM", "MKSTREAM", "FORCE", "JUSTID", "FULL", "REPLACE", "KEEPREF", "DELREF",
-    "ACKED", "SILENT", "FAIL", "FATAL", "HELP",
+    "STREAMS",
+    "NOACK",
+    "NOMKSTREAM",
+    "MKSTREAM",
+    "FORCE",
+    "JUSTID",
+    "FULL",
+    "REPLACE",
+    "KEEPREF",
+    "DELREF",
+    "ACKED",
+    "SILENT",
+    "FAIL",
+    "FATAL",
+    "HELP",
 ];
 
 pub fn of(run: &Run) -> Vec<Role> {
@@ -61,7 +77,8 @@ pub fn of(run: &Run) -> Vec<Role> {
     roles.extend(match run.command {
         Xclaim | Xautoclaim => &[Group, Consumer, Number][..],
         XgroupCreateconsumer | XgroupDelconsumer => &[Group, Consumer],
-        XgroupCreate | XgroupSetid | XgroupDestroy | XinfoConsumers | Xack | Xackdel | Xnack | Xpending => &[Group],
+        XgroupCreate | XgroupSetid | XgroupDestroy | XinfoConsumers | Xack | Xackdel | Xnack
+        | Xpending => &[Group],
         Xidmprecord => &[Keyword, Keyword],
         Set => &[Value],
         _ => &[],
@@ -77,14 +94,20 @@ pub fn of(run: &Run) -> Vec<Role> {
         let is_payload = run.command == Xadd && taken > 0;
         if keys.contains(&roles.len()) {
             roles.push(Key);
-        } else if let Some((_, values)) = OPTIONS.iter().find(|(names, _)| !is_payload && names.iter().any(|name| word.is(name))) {
-            let has_sign = words.get(roles.len() + 1).is_some_and(|next| next.is("~") || next.is("="));
+        } else if let Some((_, values)) =
+            OPTIONS.iter().find(|(names, _)| !is_payload && names.iter().any(|name| word.is(name)))
+        {
+            let has_sign =
+                words.get(roles.len() + 1).is_some_and(|next| next.is("~") || next.is("="));
             roles.extend([Keyword].repeat(1 + usize::from(has_sign)).iter().chain(*values));
         } else if !is_payload && FLAGS.iter().any(|flag| word.is(flag)) {
             roles.push(Keyword);
         } else {
             let repeating = positional.len() - 2;
-            roles.push(positional[if taken < repeating { taken } else { repeating + (taken - repeating) % 2 }]);
+            roles.push(
+                positional
+                    [if taken < repeating { taken } else { repeating + (taken - repeating) % 2 }],
+            );
             taken += 1;
         }
     }

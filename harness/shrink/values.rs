@@ -10,7 +10,7 @@ use crate::plan::{Capabilities, Planner};
 use crate::scenario::{Run, Scenario, Step, Word};
 
 /// Writes out the IDs that `*`, `ms-*` and `${name}` stand for.
-pub fn literal_ids<'a>(scenario: &'a Scenario, server: &Capabilities) -> Candidates<'a> {
+pub fn literal_ids<'a>(scenario: &'a Scenario, server: &'a Capabilities) -> Candidates<'a> {
     let literal = || {
         let mut planner = Planner::new(scenario, server, true).ok()?;
         let steps = scenario.steps.iter().map(|step| {
@@ -21,28 +21,44 @@ pub fn literal_ids<'a>(scenario: &'a Scenario, server: &Capabilities) -> Candida
             if let (Command::Xadd, Some(Expected::Id(id)), Some(at)) = (run.command, reply, id_at) {
                 words[at] = id.to_bytes();
             }
-            Some(Step::Run(Run { bind: None, ..run.reworded(words.into_iter().map(Word::from).collect())? }))
+            Some(Step::Run(Run {
+                bind: None,
+                ..run.reworded(words.into_iter().map(Word::from).collect())?
+            }))
         });
         steps.collect::<Option<Vec<Step>>>()
     };
     let Some(steps) = literal() else { return Box::new(std::iter::empty()) };
     let whole = scenario.with_steps(steps.clone());
     let renumbered = renumbered(&whole, false);
-    Box::new([renumbered, whole].into_iter().chain(steps.into_iter().enumerate().map(|(index, step)| scenario.replacing(index, step))))
+    Box::new(
+        [renumbered, whole].into_iter().chain(
+            steps.into_iter().enumerate().map(|(index, step)| scenario.replacing(index, step)),
+        ),
+    )
 }
 
 /// Upper-case keywords; one name for each role; then names in order of first appearance.
-pub fn names<'a>(scenario: &'a Scenario, _: &Capabilities) -> Candidates<'a> {
+pub fn names<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
     let upper = scenario.mapping_words(|word, role| {
-        word.text().filter(|text| role == Role::Keyword && text.len() > 1).map(|text| text.to_ascii_uppercase().into())
+        word.text()
+            .filter(|text| role == Role::Keyword && text.len() > 1)
+            .map(|text| text.to_ascii_uppercase().into())
     });
     let renamed = Role::NAMES.into_iter().flat_map(move |role| {
         let (used, plain) = (scenario.words_playing(role), role.plain_words());
         let with = |name: &dyn Fn(usize) -> Option<&'static str>| {
-            scenario.mapping_words(|word, own| name(used.iter().position(|used| used == word).filter(|_| own == role)?).map(Word::from))
+            scenario.mapping_words(|word, own| {
+                name(used.iter().position(|used| used == word).filter(|_| own == role)?)
+                    .map(Word::from)
+            })
         };
-        let merged = (1..used.len().min(6)).map(|gone| with(&|index| (index == gone).then_some(plain[0]))).collect_vec();
-        [with(&|_| Some(plain[0])), with(&|index| plain.get(index).copied())].into_iter().chain(merged)
+        let merged = (1..used.len().min(6))
+            .map(|gone| with(&|index| (index == gone).then_some(plain[0])))
+            .collect_vec();
+        [with(&|_| Some(plain[0])), with(&|index| plain.get(index).copied())]
+            .into_iter()
+            .chain(merged)
     });
     Box::new([upper].into_iter().chain(renamed))
 }
@@ -56,19 +72,32 @@ fn id_in(word: &Word) -> Option<(&[u8], Id)> {
 
 /// Numbers the IDs from 1 and keeps their order: whole IDs, or each half on its own.
 fn renumbered(scenario: &Scenario, by_halves: bool) -> Scenario {
-    let ids = scenario.words_playing(Role::Id).iter().filter_map(|word| Some(id_in(word)?.1)).chain([Id::ZERO]).sorted().dedup().collect_vec();
-    let rank = |part: fn(&Id) -> u64, id: Id| ids.iter().map(part).filter(|&own| own < part(&id)).unique().count() as u64;
+    let ids = scenario
+        .words_playing(Role::Id)
+        .iter()
+        .filter_map(|word| Some(id_in(word)?.1))
+        .chain([Id::ZERO])
+        .sorted()
+        .dedup()
+        .collect_vec();
+    let rank = |part: fn(&Id) -> u64, id: Id| {
+        ids.iter().map(part).filter(|&own| own < part(&id)).unique().count() as u64
+    };
     scenario.mapping_words(|word, role| {
         let (mark, id) = id_in(word).filter(|_| role == Role::Id)?;
         let new = match by_halves {
             true => Id::new(rank(|id| id.ms, id), rank(|id| id.seq, id)),
             false => Id::new(ids.binary_search(&id).ok()? as u64, 0),
         };
-        Some(if new == Id::ZERO && mark.is_empty() { "0".into() } else { Bytes::concat([mark, &new.to_bytes()]).into() })
+        Some(if new == Id::ZERO && mark.is_empty() {
+            "0".into()
+        } else {
+            Bytes::concat([mark, &new.to_bytes()]).into()
+        })
     })
 }
 
-pub fn ranked_ids<'a>(scenario: &'a Scenario, _: &Capabilities) -> Candidates<'a> {
+pub fn ranked_ids<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
     Box::new([false, true].into_iter().map(|by_halves| renumbered(scenario, by_halves)))
 }
 
@@ -80,15 +109,26 @@ fn ladder(word: &Word, role: Role) -> Vec<Word> {
         rungs.truncate(2);
     }
     match (role, integer(text), id_in(word)) {
-        (Role::Number, Some(number), _) => rungs.extend(towards_zero(number).map(|lower| digits(lower).into())),
+        (Role::Number, Some(number), _) => {
+            rungs.extend(towards_zero(number).map(|lower| digits(lower).into()))
+        }
         (Role::Id, _, Some((mark, id))) => {
-            let lower = [Id::new(1, id.seq), Id::new(id.ms, 0), Id::new(1, 1), Id::new(id.ms, 1), Id::new(id.ms / 2, id.seq), id];
+            let lower = [
+                Id::new(1, id.seq),
+                Id::new(id.ms, 0),
+                Id::new(1, 1),
+                Id::new(id.ms, 1),
+                Id::new(id.ms / 2, id.seq),
+                id,
+            ];
             let marked = [Id::ZERO, Id::new(1, 0), Id::new(2, 0)].into_iter().chain(lower);
             rungs.extend(marked.map(|id| Bytes::concat([mark, &id.to_bytes()]).into()));
             rungs.push(id.to_bytes().into());
         }
         (Role::Id | Role::Number, ..) => rungs.push("x".into()),
-        _ if text.len() > 8 => rungs.extend(towards_zero(text.len() as i64).map(|length| text.slice(..length as usize).into())),
+        _ if text.len() > 8 => rungs.extend(
+            towards_zero(text.len() as i64).map(|length| text.slice(..length as usize).into()),
+        ),
         _ => {}
     }
     rungs
@@ -99,10 +139,15 @@ fn towards_zero(number: i64) -> impl Iterator<Item = i64> {
     round.chain([2, 4, 16].map(|part| number - number / part)).chain([number - number.signum()])
 }
 
-pub fn simpler_words<'a>(scenario: &'a Scenario, _: &Capabilities) -> Candidates<'a> {
+pub fn simpler_words<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
     let together = [Role::Id, Role::Number].into_iter().flat_map(move |role| {
-        let steps = scenario.words_playing(role).into_iter().flat_map(move |old| ladder(&old, role).into_iter().map(move |new| (old.clone(), new)));
-        steps.map(move |(old, new)| scenario.mapping_words(|word, own| (own == role && *word == old).then(|| new.clone())))
+        let steps = scenario
+            .words_playing(role)
+            .into_iter()
+            .flat_map(move |old| ladder(&old, role).into_iter().map(move |new| (old.clone(), new)));
+        steps.map(move |(old, new)| {
+            scenario.mapping_words(|word, own| (own == role && *word == old).then(|| new.clone()))
+        })
     });
     let singly = scenario.runs().flat_map(move |(index, run)| {
         let places = roles::of(run).into_iter().enumerate();
@@ -118,18 +163,30 @@ pub fn simpler_words<'a>(scenario: &'a Scenario, _: &Capabilities) -> Candidates
 }
 
 /// Shorter moves of the clock, alone or with the timeout that they wait out, and cheaper recoveries.
-pub fn simpler_moves<'a>(scenario: &'a Scenario, _: &Capabilities) -> Candidates<'a> {
+pub fn simpler_moves<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
     Box::new(scenario.steps.iter().enumerate().flat_map(move |(index, step)| match *step {
         Step::Advance(ms) => {
-            let alone = [1, 2, -1].into_iter().chain(towards_zero(ms)).map(|ms| scenario.replacing(index, Step::Advance(ms)));
-            let numbers = scenario.words_playing(Role::Number).into_iter().filter(|number| number.text().and_then(|text| integer(text)) > Some(4));
-            let paired = numbers.cartesian_product(1..5).cartesian_product(1..5).map(|((old, number), ms)| {
-                let changed = scenario.mapping_words(|word, role| (role == Role::Number && *word == old).then(|| digits(number).into()));
-                changed.replacing(index, Step::Advance(ms))
-            });
+            let alone = [1, 2, -1]
+                .into_iter()
+                .chain(towards_zero(ms))
+                .map(|ms| scenario.replacing(index, Step::Advance(ms)));
+            let numbers = scenario
+                .words_playing(Role::Number)
+                .into_iter()
+                .filter(|number| number.text().and_then(|text| integer(text)) > Some(4));
+            let paired = numbers.cartesian_product(1..5).cartesian_product(1..5).map(
+                |((old, number), ms)| {
+                    let changed = scenario.mapping_words(|word, role| {
+                        (role == Role::Number && *word == old).then(|| digits(number).into())
+                    });
+                    changed.replacing(index, Step::Advance(ms))
+                },
+            );
             paired.chain(alone).collect_vec()
         }
-        Step::Recover(_) => Recovery::all().map(|kind| scenario.replacing(index, Step::Recover(kind))).collect(),
+        Step::Recover(_) => {
+            Recovery::all().map(|kind| scenario.replacing(index, Step::Recover(kind))).collect()
+        }
         _ => Vec::new(),
     }))
 }

@@ -46,7 +46,14 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(wire: Box<dyn Wire>) -> Connection {
-        Connection { wire, out: Vec::new(), written: 0, input: Vec::new(), unread: 0..0, decoder: Decoder::default() }
+        Connection {
+            wire,
+            out: Vec::new(),
+            written: 0,
+            input: Vec::new(),
+            unread: 0..0,
+            decoder: Decoder::default(),
+        }
     }
 
     pub fn queue(&mut self, words: &[impl AsRef<[u8]>]) {
@@ -110,6 +117,13 @@ impl Connection {
         }
     }
 
+    /// What to wait for until the connection can go on.
+    pub fn interest(&self) -> Option<PollFd<'_>> {
+        let wanted =
+            if self.out.is_empty() { PollFlags::IN } else { PollFlags::IN | PollFlags::OUT };
+        Some(PollFd::from_borrowed_fd(self.wire.socket()?, wanted))
+    }
+
     /// The memory that the last reply takes.
     pub fn last_weight(&self) -> usize {
         self.decoder.weight()
@@ -126,7 +140,8 @@ impl Connection {
         loop {
             self.flush();
             let left = patience.checked_sub(started.elapsed()).ok_or(Break::Silent(patience))?;
-            if self.wire.socket().is_none() || (self.out.is_empty() & wait_for_any([&*self], left)) {
+            if self.wire.socket().is_none() || (self.out.is_empty() & wait_for_any([&*self], left))
+            {
                 return Ok(());
             }
         }
@@ -149,12 +164,12 @@ fn is_transient(error: &io::Error) -> bool {
 }
 
 /// Sleeps until one of the connections can go on, and tells whether that came before the timeout.
-pub fn wait_for_any<'a>(connections: impl IntoIterator<Item = &'a Connection>, timeout: Duration) -> bool {
+pub fn wait_for_any<'a>(
+    connections: impl IntoIterator<Item = &'a Connection>,
+    timeout: Duration,
+) -> bool {
     const IN_PROCESS_NAP: Duration = Duration::from_micros(200);
-    let mut sockets = Vec::from_iter(connections.into_iter().filter_map(|connection| {
-        let wanted = if connection.out.is_empty() { PollFlags::IN } else { PollFlags::IN | PollFlags::OUT };
-        Some(PollFd::from_borrowed_fd(connection.wire.socket()?, wanted))
-    }));
+    let mut sockets = Vec::from_iter(connections.into_iter().filter_map(Connection::interest));
     if sockets.is_empty() {
         std::thread::sleep(timeout.min(IN_PROCESS_NAP));
         return false;

@@ -64,7 +64,10 @@ impl Life {
         let mut life = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let backend = life.as_mut().map_err(|last_words| last_words.clone())?;
         catch_unwind(AssertUnwindSafe(|| work(&mut **backend))).map_err(|panic| {
-            let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            let said = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref().copied());
             let last_words = printable(format!("it panicked: {}", said.unwrap_or("(no message)")));
             *life = Err(last_words.clone());
             last_words
@@ -101,7 +104,16 @@ impl Host for InProcess {
         self.clients += 1;
         let (life, client) = (self.life.clone(), ClientId(self.clients));
         let (input, decoder, commands, output) = Default::default();
-        Ok(Box::new(Pipe { life, client, input, decoder, commands, output, handed_over: 0, is_blocked: false }))
+        Ok(Box::new(Pipe {
+            life,
+            client,
+            input,
+            decoder,
+            commands,
+            output,
+            handed_over: 0,
+            is_blocked: false,
+        }))
     }
 
     fn revive(&mut self) -> Outcome {
@@ -135,27 +147,41 @@ struct Pipe {
     client: ClientId,
     input: Vec<u8>,
     decoder: Decoder,
-    commands: VecDeque<Vec<Bytes>>,
+    commands: VecDeque<Reply>,
     output: Vec<u8>,
     handed_over: usize,
     is_blocked: bool,
+}
+
+/// A client's next reply: the one that it is blocked for, or else that to its next command.
+pub fn next_reply(
+    backend: &mut (impl Backend + ?Sized),
+    client: ClientId,
+    commands: &mut VecDeque<Reply>,
+    is_blocked: &mut bool,
+) -> Option<Reply> {
+    let reply = if *is_blocked {
+        backend.poll(client)
+    } else {
+        match &Vec::from_iter(commands.pop_front()?.items().iter().filter_map(Reply::text).cloned())
+            [..]
+        {
+            [] => Some(Reply::error("ERR a command is an array of strings")),
+            [name] if name == b"PING" => Some(Reply::status("PONG")),
+            command => backend.execute(client, command),
+        }
+    };
+    *is_blocked = reply.is_none();
+    reply
 }
 
 impl Pipe {
     /// Runs the commands that have arrived, as far as the first that blocks.
     fn work(&mut self) -> io::Result<()> {
         let worked = self.life.with(|backend| {
-            loop {
-                let reply = match self.is_blocked {
-                    true => backend.poll(self.client),
-                    false => match self.commands.pop_front() {
-                        Some(command) if command[0] == b"PING" => Some(Reply::status("PONG")),
-                        Some(command) => backend.execute(self.client, &command),
-                        None => return,
-                    },
-                };
-                self.is_blocked = reply.is_none();
-                let Some(reply) = reply else { return };
+            while let Some(reply) =
+                next_reply(backend, self.client, &mut self.commands, &mut self.is_blocked)
+            {
                 encode_reply(&mut self.output, &reply);
             }
         });
@@ -167,8 +193,10 @@ impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.input.extend(bytes);
         let mut unread = &self.input[..];
-        while let Some(command) = self.decoder.decode(&mut unread, usize::MAX).map_err(io::Error::other)? {
-            self.commands.push_back(command.items().iter().filter_map(Reply::text).cloned().collect());
+        while let Some(command) =
+            self.decoder.decode(&mut unread, usize::MAX).map_err(io::Error::other)?
+        {
+            self.commands.push_back(command);
         }
         self.input.drain(..self.input.len() - unread.len());
         self.work().map(|()| bytes.len())

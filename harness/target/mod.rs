@@ -21,8 +21,9 @@ use std::sync::Arc;
 
 pub use clock::wall_ms;
 pub use connection::{Break, Connection, wait_for_any};
-pub use in_process::Backend;
+pub use in_process::{Backend, next_reply};
 pub use server::{Server, refusal};
+pub use socket::Tcp;
 pub use survey::{Survey, Wishes};
 
 use crate::Result;
@@ -78,14 +79,23 @@ impl Target {
 
     /// The arguments that name this server in a shell, with no password in them.
     pub(crate) fn arguments(&self) -> Option<String> {
-        let quoted = |text: &str| shlex::try_quote(text).map(|word| word.into_owned()).unwrap_or_default();
+        let quoted = crate::text::shell_word;
         match &self.0 {
             Kind::Url(url, files) => {
-                let url = if remote::may_hold_secret(url) { "\"$STREAMCHECK_TARGET\"".into() } else { quoted(url) };
+                let url = if remote::may_hold_secret(url) {
+                    "\"$STREAMCHECK_TARGET\"".into()
+                } else {
+                    quoted(url)
+                };
                 let (cert, key) = files.identity.clone().unzip();
                 let files = [("ca", files.ca.clone()), ("cert", cert), ("key", key)];
-                let flag = |(name, path): (&str, Option<PathBuf>)| Some(format!(" --tls-{name} {}", quoted(path?.to_str()?)));
-                Some(format!("--target {url}{}", String::from_iter(files.into_iter().filter_map(flag))))
+                let flag = |(name, path): (&str, Option<PathBuf>)| {
+                    Some(format!(" --tls-{name} {}", quoted(path?.to_str()?)))
+                };
+                Some(format!(
+                    "--target {url}{}",
+                    String::from_iter(files.into_iter().filter_map(flag))
+                ))
             }
             Kind::Spawn(command) => Some(format!("--spawn {}", quoted(command))),
             Kind::InProcess(_) => None,

@@ -35,12 +35,27 @@ impl Process {
     pub fn spawn(mut command: Command, port: Port, folder: &Path) -> io::Result<Process> {
         let log = folder.join("output.log");
         let output = File::create(&log)?;
-        let child = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).process_group(0).spawn()?;
+        let child = command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output)
+            .process_group(0)
+            .spawn()?;
         let mut watchdog = Command::new("/bin/sh");
-        watchdog.args(["-c", WATCHDOG, "streamcheck-watchdog", &child.id().to_string()]).arg(folder);
-        match watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn() {
+        watchdog
+            .args(["-c", WATCHDOG, "streamcheck-watchdog", &child.id().to_string()])
+            .arg(folder);
+        match watchdog
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+        {
             Ok(watchdog) => Ok(Process { child, watchdog, port, log }),
-            Err(error) => kill_process_group(Pid::from_child(&child), Signal::KILL).map_err(Into::into).and(Err(error)),
+            Err(error) => kill_process_group(Pid::from_child(&child), Signal::KILL)
+                .map_err(Into::into)
+                .and(Err(error)),
         }
     }
 
@@ -62,21 +77,32 @@ impl Process {
             if let Some(obituary) = self.obituary() {
                 return Err(obituary);
             } else if started.elapsed() > START_TIMEOUT {
-                return Err(format!("it did not answer on port {} in {START_TIMEOUT:?}", self.port.0));
+                return Err(format!(
+                    "it did not answer on port {} in {START_TIMEOUT:?}",
+                    self.port.0
+                ));
             }
             std::thread::sleep(Duration::from_micros(300) + started.elapsed() / 20);
         }
     }
 
     pub fn obituary(&mut self) -> Option<String> {
-        const TELLING: [&str; 7] = ["ASSERT", "Guru", "panick", "crashed by", "FATAL", "rror", "==>"];
+        const TELLING: [&str; 7] =
+            ["ASSERT", "Guru", "panick", "crashed by", "FATAL", "rror", "==>"];
         let status = self.child.try_wait().ok()??;
         let log = String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned();
-        let mut telling = log.lines().filter(|line| TELLING.iter().any(|word| line.contains(word))).take(2).collect_vec();
+        let mut telling = log
+            .lines()
+            .filter(|line| TELLING.iter().any(|word| line.contains(word)))
+            .take(2)
+            .collect_vec();
         if telling.is_empty() {
             telling.extend(log.lines().rfind(|line| !line.trim().is_empty()));
         }
-        let said = telling.iter().map(|line| format!("; {}", line.split_once(" # ").map_or(*line, |(_, text)| text))).join("");
+        let said = telling
+            .iter()
+            .map(|line| format!("; {}", line.split_once(" # ").map_or(*line, |(_, text)| text)))
+            .join("");
         Some(abridge(printable(format!("it ended with {status}{said}")), 400))
     }
 }

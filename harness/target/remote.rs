@@ -22,16 +22,27 @@ pub fn may_hold_secret(url: &str) -> bool {
 }
 
 impl Remote {
-    pub fn new(url: &str, #[cfg_attr(not(feature = "tls"), expect(unused))] files: &TlsFiles) -> Result<Remote> {
+    pub fn new(
+        url: &str,
+        #[cfg_attr(not(feature = "tls"), expect(unused))] files: &TlsFiles,
+    ) -> Result<Remote> {
         let url = url.trim();
         let whole = if url.contains(":/") { url.to_owned() } else { format!("redis://{url}") };
         // The URL is not repeated, and one whose password was cut in two is not used, because
         // part of the password would be taken for the host and be printed.
         let is_cut = redis::parse_redis_url(&whole).is_some_and(|parts| {
-            parts.host().is_some() && [Some(parts.path()), parts.query(), parts.fragment()].iter().flatten().any(|part| part.contains('@'))
+            parts.host().is_some()
+                && [Some(parts.path()), parts.query(), parts.fragment()]
+                    .iter()
+                    .flatten()
+                    .any(|part| part.contains('@'))
         });
         let info = whole.into_connection_info().ok().filter(|_| !is_cut).ok_or_else(|| {
-            let tls = if cfg!(feature = "tls") { "rediss://…" } else { "rediss://… (with the `tls` feature)" };
+            let tls = if cfg!(feature = "tls") {
+                "rediss://…"
+            } else {
+                "rediss://… (with the `tls` feature)"
+            };
             Error::Input(format!(
                 "the target is not a URL like redis://[[user]:password@]host[:port][/db], {tls} or \
                  unix:///path; percent-encode any / ? # @ in a password"
@@ -39,7 +50,9 @@ impl Remote {
         })?;
         Ok(Remote {
             #[cfg(feature = "tls")]
-            tls: matches!(info.addr(), ConnectionAddr::TcpTls { .. }).then(|| super::tls::Tls::new(files)).transpose()?,
+            tls: matches!(info.addr(), ConnectionAddr::TcpTls { .. })
+                .then(|| super::tls::Tls::new(files))
+                .transpose()?,
             info,
         })
     }
@@ -56,7 +69,9 @@ impl Host for Remote {
 
     fn dial(&mut self) -> io::Result<Box<dyn Wire>> {
         #[cfg(feature = "tls")]
-        if let (ConnectionAddr::TcpTls { host, port, .. }, Some(tls)) = (self.info.addr(), &self.tls) {
+        if let (ConnectionAddr::TcpTls { host, port, .. }, Some(tls)) =
+            (self.info.addr(), &self.tls)
+        {
             return tls.wrap(host, Tcp::connect((host.as_str(), *port))?);
         }
         match self.info.addr() {
@@ -68,7 +83,8 @@ impl Host for Remote {
 
     fn login(&self) -> Vec<Vec<String>> {
         let settings = self.info.redis_settings();
-        let auth = settings.password().map(|password| [Some("AUTH"), settings.username(), Some(password)]);
+        let auth =
+            settings.password().map(|password| [Some("AUTH"), settings.username(), Some(password)]);
         let auth = auth.map(|words| words.into_iter().flatten().map(String::from).collect());
         let select = (settings.db() != 0).then(|| vec!["SELECT".into(), settings.db().to_string()]);
         auth.into_iter().chain(select).collect()

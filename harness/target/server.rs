@@ -40,7 +40,18 @@ impl Server {
     pub(super) fn on(host: Box<dyn Host>, capabilities: Capabilities) -> Server {
         let (idle, litter, clock_ms, node_limits, skew) = Default::default();
         let (run_id, started) = (rand::random::<u64>() >> 16, Instant::now());
-        Server { idle, host, capabilities, run_id, prefixes: 0, litter, clock_ms, node_limits, skew, started }
+        Server {
+            idle,
+            host,
+            capabilities,
+            run_id,
+            prefixes: 0,
+            litter,
+            clock_ms,
+            node_limits,
+            skew,
+            started,
+        }
     }
 
     /// Another hold on a server that has been surveyed, or on a new one of its kind.
@@ -69,7 +80,9 @@ impl Server {
         // One key a command: a server may lack the longer form, or keep the keys in different slots.
         let per_command = if self.capabilities.in_order { 1000 } else { 1 };
         for keys in self.litter.chunks(per_command) {
-            connection.queue(&Vec::from_iter([&b"DEL"[..]].into_iter().chain(keys.iter().map(Vec::as_slice))));
+            connection.queue(&Vec::from_iter(
+                [&b"DEL"[..]].into_iter().chain(keys.iter().map(Vec::as_slice)),
+            ));
         }
         for _ in self.litter.chunks(per_command) {
             let reply = connection.reply().map_err(|broken| broken.to_string())?;
@@ -82,7 +95,8 @@ impl Server {
 
     /// Opens connections until so many are idle. They log in side by side, in one round trip.
     pub fn reserve(&mut self, protocol: Protocol, count: usize) -> Result<()> {
-        let missing = count.saturating_sub(self.idle.iter().filter(|idle| idle.0 == protocol).count());
+        let missing =
+            count.saturating_sub(self.idle.iter().filter(|idle| idle.0 == protocol).count());
         if missing == 0 {
             return Ok(());
         }
@@ -90,19 +104,27 @@ impl Server {
         greeting.extend((protocol == Protocol::Resp3).then(|| vec!["HELLO".into(), "3".into()]));
         greeting.push(vec!["PING".into()]);
         let place = self.host.place();
-        let unreachable = |cause: String| Error::Inconclusive(format!("cannot reach {place}: {cause}"));
+        let unreachable =
+            |cause: String| Error::Inconclusive(format!("cannot reach {place}: {cause}"));
         let mut opened = Vec::new();
         for _ in 0..missing {
-            let mut connection = Connection::new(self.host.dial().map_err(|error| unreachable(error.to_string()))?);
+            let mut connection =
+                Connection::new(self.host.dial().map_err(|error| unreachable(error.to_string()))?);
             greeting.iter().for_each(|words| connection.queue(words));
             connection.flush();
             opened.push(connection);
         }
         for mut connection in opened {
             for words in &greeting {
-                let reply = connection.receive(1 << 20, COMEBACK_TIME).map_err(|broken| unreachable(broken.to_string()))?;
+                let reply = connection
+                    .receive(1 << 20, COMEBACK_TIME)
+                    .map_err(|broken| unreachable(broken.to_string()))?;
                 if let Reply::Error(text) = reply {
-                    return Err(Error::Inconclusive(format!("{place} refused {}: {}", words[0], without_secret(&text, words))));
+                    return Err(Error::Inconclusive(format!(
+                        "{place} refused {}: {}",
+                        words[0],
+                        without_secret(&text, words)
+                    )));
                 }
             }
             self.idle.push((protocol, connection));
@@ -160,7 +182,8 @@ impl Server {
     }
 
     pub fn set_node_limits(&mut self, limits: Option<NodeLimits>) -> Outcome {
-        let wanted = limits.or(self.capabilities.node_limits).filter(|_| self.capabilities.sets_node_limits);
+        let wanted =
+            limits.or(self.capabilities.node_limits).filter(|_| self.capabilities.sets_node_limits);
         if let Some(limits) = wanted.filter(|_| wanted != self.node_limits) {
             self.host.set_node_limits(limits)?;
             self.node_limits = wanted;
@@ -178,7 +201,9 @@ impl Server {
     pub fn synchronize(&mut self) -> Result<()> {
         /// A server that cannot tell the time is taken to be about as right as we are.
         const UNKNOWN: Span = Span { low: -2000, high: 2000 };
-        if self.capabilities.virtual_clock || self.skew.is_some_and(|(_, at)| at.elapsed() < SKEW_LIFETIME) {
+        if self.capabilities.virtual_clock
+            || self.skew.is_some_and(|(_, at)| at.elapsed() < SKEW_LIFETIME)
+        {
             return Ok(());
         }
         let (before, reply, after) = (wall_ms(), self.ask(&["TIME"])?, wall_ms());
@@ -198,7 +223,11 @@ impl Server {
         let skew = self.skew.map_or(Span::exact(0), |(skew, _)| skew);
         let elapsed = || Span::exact(self.started.elapsed().as_millis() as i64) + slack;
         Moment {
-            clock: if self.capabilities.virtual_clock { virtual_time } else { Span::exact(wall_ms()) + skew + slack },
+            clock: if self.capabilities.virtual_clock {
+                virtual_time
+            } else {
+                Span::exact(wall_ms()) + skew + slack
+            },
             timer: if self.capabilities.virtual_timers { virtual_time } else { elapsed() },
         }
     }
@@ -226,9 +255,20 @@ impl Server {
             reply => reply.map_err(|broken| format!("{command}: {broken}")),
         };
         self.litter.iter().for_each(|key| connection.queue(&[&b"DUMP"[..], key]));
-        let payloads = self.litter.iter().map(|_| reply(&mut connection, "DUMP")).collect::<std::result::Result<Vec<_>, _>>()?;
-        let dumped = Vec::from_iter(self.litter.iter().zip(&payloads).filter_map(|(key, payload)| Some((key, payload.text()?))));
-        dumped.iter().for_each(|(key, payload)| connection.queue(&[&b"RESTORE"[..], key, b"0", payload, b"REPLACE"]));
+        let payloads = self
+            .litter
+            .iter()
+            .map(|_| reply(&mut connection, "DUMP"))
+            .collect::<std::result::Result<Vec<_>, _>>()?;
+        let dumped = Vec::from_iter(
+            self.litter
+                .iter()
+                .zip(&payloads)
+                .filter_map(|(key, payload)| Some((key, payload.text()?))),
+        );
+        dumped.iter().for_each(|(key, payload)| {
+            connection.queue(&[&b"RESTORE"[..], key, b"0", payload, b"REPLACE"])
+        });
         dumped.iter().try_for_each(|_| reply(&mut connection, "RESTORE").map(drop))?;
         self.release(Protocol::Resp2, connection);
         Ok(())
@@ -241,7 +281,10 @@ impl Drop for Server {
             self.idle.clear();
             self.capabilities.in_order = false;
             if let Err(cause) = self.clean_up() {
-                eprintln!("warning: keys under {KEY_PREFIX}{:012x}: may be left on the server: {cause}", self.run_id);
+                eprintln!(
+                    "warning: keys under {KEY_PREFIX}{:012x}: may be left on the server: {cause}",
+                    self.run_id
+                );
             }
         }
     }
@@ -249,7 +292,8 @@ impl Drop for Server {
 
 /// The reply to TIME, in microseconds.
 pub(super) fn micros_of(reply: &Reply) -> Option<i64> {
-    let number = |reply: &Reply| reply.int().or_else(|| str::from_utf8(reply.text()?).ok()?.parse().ok());
+    let number =
+        |reply: &Reply| reply.int().or_else(|| str::from_utf8(reply.text()?).ok()?.parse().ok());
     let [seconds, micros] = reply.items() else { return None };
     number(seconds)?.checked_mul(1_000_000)?.checked_add(number(micros)?)
 }
@@ -259,10 +303,16 @@ fn without_secret(text: &[u8], command: &[String]) -> String {
     let text = printable(text);
     match command {
         [name, .., _] if name == "AUTH" => {
-            let code = text.split(' ').next().filter(|code| ["WRONGPASS", "NOPERM", "ERR"].contains(code));
-            format!("the user name or password is wrong, or none is needed ({})", code.unwrap_or("error"))
+            let code =
+                text.split(' ').next().filter(|code| ["WRONGPASS", "NOPERM", "ERR"].contains(code));
+            format!(
+                "the user name or password is wrong, or none is needed ({})",
+                code.unwrap_or("error")
+            )
         }
-        _ if text.starts_with("NOAUTH") => format!("{text} Put the password in the URL: redis://:PASSWORD@host"),
+        _ if text.starts_with("NOAUTH") => {
+            format!("{text} Put the password in the URL: redis://:PASSWORD@host")
+        }
         _ => text,
     }
 }
@@ -271,7 +321,9 @@ fn without_secret(text: &[u8], command: &[String]) -> String {
 pub fn refusal(reply: &Reply) -> Option<Error> {
     let Reply::Error(text) = reply else { return None };
     let cause = match text.split(|&byte| byte == b' ').next()? {
-        b"MOVED" | b"ASK" | b"CROSSSLOT" | b"CLUSTERDOWN" => "is part of a cluster, which is not supported",
+        b"MOVED" | b"ASK" | b"CROSSSLOT" | b"CLUSTERDOWN" => {
+            "is part of a cluster, which is not supported"
+        }
         b"READONLY" | b"MASTERDOWN" => "is a read-only replica",
         b"NOPERM" | b"NOAUTH" | b"DENIED" => "denies a command or key that the check needs",
         b"OOM" | b"MISCONF" | b"NOREPLICAS" | b"LOADING" | b"BUSY" => "is not accepting commands",

@@ -20,7 +20,8 @@ pub struct Tcp {
 impl Tcp {
     /// A connection that still blocks.
     pub fn connect(address: impl ToSocketAddrs) -> io::Result<Tcp> {
-        let mut attempts = address.to_socket_addrs()?.map(|at| TcpStream::connect_timeout(&at, CONNECT_TIMEOUT));
+        let mut attempts =
+            address.to_socket_addrs()?.map(|at| TcpStream::connect_timeout(&at, CONNECT_TIMEOUT));
         let first = attempts.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
         let stream = first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?;
         stream.set_nodelay(true)?;

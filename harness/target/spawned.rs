@@ -21,8 +21,12 @@ use crate::{Error, Result};
 const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Settings that make recoveries quick, and keep a replica attached while the clock jumps.
-const FOR_RECOVERY: [(&str, &str); 4] =
-    [("hz", "500"), ("repl-diskless-sync", "no"), ("repl-timeout", "2147483647"), ("crash-memcheck-enabled", "no")];
+const FOR_RECOVERY: [(&str, &str); 4] = [
+    ("hz", "500"),
+    ("repl-diskless-sync", "no"),
+    ("repl-timeout", "2147483647"),
+    ("crash-memcheck-enabled", "no"),
+];
 
 pub struct Spawned {
     launcher: Launcher,
@@ -46,11 +50,21 @@ struct Instance {
 
 impl Spawned {
     pub fn start(command: &str, virtual_clock: bool) -> Result<Spawned> {
-        let words = if Path::new(command).is_file() { Some(vec![command.to_owned()]) } else { shlex::split(command) };
+        let words = if Path::new(command).is_file() {
+            Some(vec![command.to_owned()])
+        } else {
+            shlex::split(command)
+        };
         let words = words.filter(|words| !words.is_empty());
-        let words = words.ok_or_else(|| Error::Input("the command to spawn is empty or has an unclosed quote".into()))?;
+        let words = words.ok_or_else(|| {
+            Error::Input("the command to spawn is empty or has an unclosed quote".into())
+        })?;
         let has_placeholders = command.contains("{port}");
-        let launcher = Launcher { words, has_placeholders, virtual_clock: virtual_clock && clock::IS_AVAILABLE };
+        let launcher = Launcher {
+            words,
+            has_placeholders,
+            virtual_clock: virtual_clock && clock::IS_AVAILABLE,
+        };
         let primary = launcher.launch(EPOCH_MS).map_err(|cause| {
             Error::Inconclusive(format!("cannot start {}: {cause}", printable(&launcher.words[0])))
         })?;
@@ -68,19 +82,29 @@ impl Launcher {
         let prepare = || -> io::Result<Instance> {
             let folder = tempfile::Builder::new().prefix("streamcheck-").tempdir()?;
             fs::create_dir(folder.path().join("data"))?;
-            let clock = self.virtual_clock.then(|| VirtualClock::create(folder.path(), now_ms)).transpose()?;
+            let clock = self
+                .virtual_clock
+                .then(|| VirtualClock::create(folder.path(), now_ms))
+                .transpose()?;
             Ok(Instance { running: None, clock, folder })
         };
-        let mut instance = prepare().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+        let mut instance =
+            prepare().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
         self.start(&mut instance, false, None)?;
         Ok(instance)
     }
 
     /// Kills what runs in `instance`, and starts a new process on its files.
-    fn start(&self, instance: &mut Instance, from_log: bool, node_limits: Option<NodeLimits>) -> Outcome {
+    fn start(
+        &self,
+        instance: &mut Instance,
+        from_log: bool,
+        node_limits: Option<NodeLimits>,
+    ) -> Outcome {
         instance.running = None;
         let attempt = || {
-            let mut process = self.spawn(instance, from_log, node_limits).map_err(|error| error.to_string())?;
+            let mut process =
+                self.spawn(instance, from_log, node_limits).map_err(|error| error.to_string())?;
             process.await_ready().map(|admin| (process, admin))
         };
         // Another program can take the port before the server does.
@@ -88,14 +112,29 @@ impl Launcher {
         Ok(())
     }
 
-    fn spawn(&self, instance: &Instance, from_log: bool, node_limits: Option<NodeLimits>) -> io::Result<Process> {
+    fn spawn(
+        &self,
+        instance: &Instance,
+        from_log: bool,
+        node_limits: Option<NodeLimits>,
+    ) -> io::Result<Process> {
         let port = Port::reserve()?;
-        let (number, data) = (port.0.to_string(), instance.folder.path().join("data").display().to_string());
+        let (number, data) =
+            (port.0.to_string(), instance.folder.path().join("data").display().to_string());
         let mut command = Command::new(&self.words[0]);
-        command.args(self.words[1..].iter().map(|word| word.replace("{port}", &number).replace("{dir}", &data)));
+        command.args(
+            self.words[1..]
+                .iter()
+                .map(|word| word.replace("{port}", &number).replace("{dir}", &data)),
+        );
         if !self.has_placeholders {
             command.args(["--port", &number, "--bind", "127.0.0.1", "--dir", &data, "--save", ""]);
-            command.args(["--daemonize", "no", "--appendonly", if from_log { "yes" } else { "no" }]);
+            command.args([
+                "--daemonize",
+                "no",
+                "--appendonly",
+                if from_log { "yes" } else { "no" },
+            ]);
             for (name, value) in node_limits.into_iter().flat_map(node_settings) {
                 command.args([format!("--{name}"), value]);
             }
@@ -106,7 +145,7 @@ impl Launcher {
 }
 
 fn node_settings(limits: NodeLimits) -> [(&'static str, String); 2] {
-    [("stream-node-max-entries", limits.entries.to_string()), ("stream-node-max-bytes", limits.bytes.to_string())]
+    limits.settings().map(|(name, value)| (name, value.to_string()))
 }
 
 impl Instance {
@@ -120,7 +159,9 @@ impl Instance {
     }
 
     fn set(&mut self, settings: &[(&str, impl AsRef<str>)]) -> Outcome {
-        settings.iter().try_for_each(|(name, value)| self.ask(&["CONFIG", "SET", name, value.as_ref()]).map(drop))
+        settings.iter().try_for_each(|(name, value)| {
+            self.ask(&["CONFIG", "SET", name, value.as_ref()]).map(drop)
+        })
     }
 
     fn info(&mut self, section: &str) -> std::result::Result<Info, String> {
@@ -128,7 +169,11 @@ impl Instance {
     }
 
     /// Waits until a section of INFO shows that some background work is done.
-    fn await_info(&mut self, section: &str, is_done: impl Fn(&Info) -> bool) -> std::result::Result<Info, String> {
+    fn await_info(
+        &mut self,
+        section: &str,
+        is_done: impl Fn(&Info) -> bool,
+    ) -> std::result::Result<Info, String> {
         let started = Instant::now();
         loop {
             let info = self.info(section)?;
@@ -142,7 +187,11 @@ impl Instance {
     }
 
     fn await_rewrite(&mut self) -> Outcome {
-        let is_done = |info: &Info| ["aof_rewrite_in_progress", "aof_rewrite_scheduled"].iter().all(|key| info.get(key) == Some("0"));
+        let is_done = |info: &Info| {
+            ["aof_rewrite_in_progress", "aof_rewrite_scheduled"]
+                .iter()
+                .all(|key| info.get(key) == Some("0"))
+        };
         match self.await_info("persistence", is_done)?.get("aof_last_bgrewrite_status") {
             Some("ok") => Ok(()),
             _ => Err("rewriting the log failed".into()),
@@ -190,18 +239,25 @@ impl Host for Spawned {
         self.primary.set(&[("appendonly", "no")])?;
         match recovery {
             Recovery::Aof => {
-                self.primary.set(&[("aof-use-rdb-preamble", "yes"), ("appendfsync", "always"), ("appendonly", "yes")])?;
+                self.primary.set(&[
+                    ("aof-use-rdb-preamble", "yes"),
+                    ("appendfsync", "always"),
+                    ("appendonly", "yes"),
+                ])?;
                 self.primary.await_rewrite()
             }
             // The replica's clock stands at the time of its promotion, so that what it makes of the
             // primary's commands does not depend on how far behind it is.
             Recovery::Replica => {
-                let port = self.primary.running.as_ref().ok_or("it is not running")?.0.port.0.to_string();
+                let port =
+                    self.primary.running.as_ref().ok_or("it is not running")?.0.port.0.to_string();
                 let replica = self.replica.insert(self.launcher.launch(ms)?);
                 replica.set(&FOR_RECOVERY)?;
                 self.node_limits.map_or(Ok(()), |limits| replica.set(&node_settings(limits)))?;
                 replica.ask(&["REPLICAOF", "127.0.0.1", &port])?;
-                replica.await_info("replication", |info| info.get("master_link_status") == Some("up")).map(drop)
+                replica
+                    .await_info("replication", |info| info.get("master_link_status") == Some("up"))
+                    .map(drop)
             }
             _ => Ok(()),
         }
@@ -220,7 +276,9 @@ impl Host for Spawned {
             }
             Recovery::Replica => {
                 let mut replica = self.replica.take().ok_or("no replica was prepared")?;
-                let offset = |info: &Info| info.get("master_repl_offset").and_then(|text| text.parse::<u64>().ok());
+                let offset = |info: &Info| {
+                    info.get("master_repl_offset").and_then(|text| text.parse::<u64>().ok())
+                };
                 let sent = offset(&self.primary.info("replication")?);
                 replica.await_info("replication", |info| offset(info) >= sent)?;
                 replica.ask(&["REPLICAOF", "NO", "ONE"])?;

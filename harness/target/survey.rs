@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use streamcheck_model::{Bugs, Id, Line, NodeLimits, Profile, Protocol, Recovery, Reply, integer, word};
+use streamcheck_model::{
+    Bugs, Id, Line, NodeLimits, Profile, Protocol, Recovery, Reply, integer, word,
+};
 
 use super::host::Ownership;
 use super::identity::{Identity, Info};
@@ -37,7 +39,8 @@ impl Survey {
         }
 
         let has_clock = server.host.set_clock(EPOCH_MS);
-        let virtual_clock = has_clock && (ownership == Ownership::InProcess || follows_clock(&mut server)?);
+        let virtual_clock =
+            has_clock && (ownership == Ownership::InProcess || follows_clock(&mut server)?);
         if has_clock && !virtual_clock {
             server = Server::on(target.host(false)?, server.capabilities.clone());
         }
@@ -49,21 +52,26 @@ impl Survey {
         };
 
         let in_process = ownership == Ownership::InProcess;
-        let packs_as_redis = in_process && server.host.set_node_limits(NodeLimits::default()).is_ok();
+        let packs_as_redis =
+            in_process && server.host.set_node_limits(NodeLimits::default()).is_ok();
         let node_limits = match identity.is_genuine {
             true => node_limits(&mut server)?,
             false => packs_as_redis.then(NodeLimits::default),
         };
         let is_managed = identity.is_genuine && ownership == Ownership::Managed;
         let can_dump = !in_process && can_dump(&mut server)?;
-        let recoveries = Recovery::all().filter(|&kind| match kind {
+        // The cheapest is asked about last, since a backend stays prepared for it.
+        let recoveries = Recovery::all().rev().filter(|&kind| match kind {
             _ if in_process => server.host.prepare(kind, EPOCH_MS).is_ok(),
             Recovery::Dump => can_dump,
             _ => is_managed,
         });
         let recoveries = recoveries.collect();
         let fatal_to_release = Bugs::all().iter().filter(|bug| {
-            bug.report().fatal_to.zip(identity.claim).is_some_and(|(releases, own)| releases.contains(&own))
+            bug.report()
+                .fatal_to
+                .zip(identity.claim)
+                .is_some_and(|(releases, own)| releases.contains(&own))
         });
         let plain = Capabilities::plain(profile);
         let capabilities = Capabilities {
@@ -71,7 +79,8 @@ impl Survey {
             node_limits,
             sets_node_limits: node_limits.is_some() && (is_managed || in_process),
             virtual_clock,
-            virtual_timers: virtual_clock && (in_process || timeouts_follow_clock(&mut server, identity.is_genuine)?),
+            virtual_timers: virtual_clock
+                && (in_process || timeouts_follow_clock(&mut server, identity.is_genuine)?),
             in_order: identity.is_genuine || in_process,
             full_info: identity.is_genuine || packs_as_redis,
             recoveries,
@@ -107,7 +116,9 @@ fn hello(server: &mut Server) -> Result<Reply> {
 
 fn protocols(wish: Option<Protocol>, hello: &Reply) -> Result<Vec<Protocol>> {
     match (wish, matches!(hello, Reply::Map(_))) {
-        (Some(Protocol::Resp3), false) => Err(Error::Inconclusive("the server does not speak RESP3".into())),
+        (Some(Protocol::Resp3), false) => {
+            Err(Error::Inconclusive("the server does not speak RESP3".into()))
+        }
         (Some(protocol), _) => Ok(vec![protocol]),
         (None, true) => Ok(vec![Protocol::Resp2, Protocol::Resp3]),
         (None, false) => Ok(vec![Protocol::Resp2]),
@@ -129,7 +140,8 @@ fn can_dump(server: &mut Server) -> Result<bool> {
         return Err(refusal);
     }
     let Reply::Bulk(payload) = server.ask_gently(&[&b"DUMP"[..], &key])? else { return Ok(false) };
-    Ok(server.ask_gently(&[&b"RESTORE"[..], &key, b"0", &payload, b"REPLACE"])? == Reply::status("OK"))
+    Ok(server.ask_gently(&[&b"RESTORE"[..], &key, b"0", &payload, b"REPLACE"])?
+        == Reply::status("OK"))
 }
 
 /// Whether the server's time is exactly the clock's, at once after each move in either direction.
@@ -157,15 +169,19 @@ fn timeouts_follow_clock(server: &mut Server, is_likely: bool) -> Result<bool> {
     let (key, mut reader) = (server.scratch_key(), server.connection(Protocol::Resp2)?);
     reader.queue(&["PING"]);
     reader.queue(&[&b"XREAD"[..], b"BLOCK", b"60000", b"STREAMS", &key, b"0-0"]);
-    let (started, patience) = (Instant::now(), Duration::from_millis(if is_likely { 2000 } else { 50 }));
-    let mut is_waiting = reader.reply().is_ok() && server.ask_gently(&["PING"]).is_ok() && reader.poll(1024) == Ok(None);
+    let (started, patience) =
+        (Instant::now(), Duration::from_millis(if is_likely { 2000 } else { 50 }));
+    let mut is_waiting = reader.reply().is_ok()
+        && server.ask_gently(&["PING"]).is_ok()
+        && reader.poll(1024) == Ok(None);
     let mut timed_out = false;
     server.host.set_clock(EPOCH_MS + 120_000);
     while is_waiting && started.elapsed() < patience {
         server.ask_gently(&["PING"])?;
         wait_for_any([&reader], Duration::from_millis(1));
         let reply = reader.poll(1024);
-        (is_waiting, timed_out) = (reply == Ok(None), reply.is_ok_and(|reply| reply.is_some_and(|r| r.is_nil())));
+        (is_waiting, timed_out) =
+            (reply == Ok(None), reply.is_ok_and(|reply| reply.is_some_and(|r| r.is_nil())));
     }
     server.host.set_clock(EPOCH_MS);
     Ok(timed_out)

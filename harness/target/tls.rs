@@ -23,14 +23,18 @@ impl Tls {
             Some(path) => certificates(path)?,
             None => rustls_native_certs::load_native_certs().certs,
         });
-        let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .with_safe_default_protocol_versions()
-            .map_err(|error| Error::Input(error.to_string()))?
-            .with_root_certificates(roots);
+        let builder =
+            ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+                .with_safe_default_protocol_versions()
+                .map_err(|error| Error::Input(error.to_string()))?
+                .with_root_certificates(roots);
         let config = match &files.identity {
             Some((chain, key)) => {
-                let secret = PrivateKeyDer::from_pem_file(key).map_err(|error| Error::file(key, error))?;
-                builder.with_client_auth_cert(certificates(chain)?, secret).map_err(|error| Error::file(key, error))?
+                let secret =
+                    PrivateKeyDer::from_pem_file(key).map_err(|error| Error::file(key, error))?;
+                builder
+                    .with_client_auth_cert(certificates(chain)?, secret)
+                    .map_err(|error| Error::file(key, error))?
             }
             None => builder.with_no_client_auth(),
         };
@@ -42,7 +46,9 @@ impl Tls {
         let mut session = ClientConnection::new(self.0.clone(), name).map_err(io::Error::other)?;
         while session.is_handshaking() {
             session.complete_io(&mut tcp).map_err(|error| {
-                io::Error::other(format!("the TLS handshake failed ({error}); for a private CA, use --tls-ca"))
+                io::Error::other(format!(
+                    "the TLS handshake failed ({error}); for a private CA, use --tls-ca"
+                ))
             })?;
         }
         tcp.stream.set_nonblocking(true)?;
@@ -51,7 +57,8 @@ impl Tls {
 }
 
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let read = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<std::result::Result<Vec<_>, _>>);
+    let read = CertificateDer::pem_file_iter(path)
+        .and_then(Iterator::collect::<std::result::Result<Vec<_>, _>>);
     let found = read.map_err(|error| Error::file(path, error))?;
     if found.is_empty() { Err(Error::file(path, "it holds no PEM certificate")) } else { Ok(found) }
 }

@@ -40,7 +40,9 @@ fn check(connection: &mut Connection) -> Checked<()> {
     for number in BTreeSet::from_iter(numbers) {
         match ask(connection, &["SELECT", &number.to_string()])? {
             Reply::Error(text) if has_no_such_database(&text) => break,
-            reply @ Reply::Error(_) => return Err(cannot_tell(format!("SELECT {number} gave {}", show(&reply)))),
+            reply @ Reply::Error(_) => {
+                return Err(cannot_tell(format!("SELECT {number} gave {}", show(&reply))));
+            }
             _ => scan(connection, &format!("database {number}"))?,
         }
     }
@@ -71,7 +73,9 @@ fn scan(connection: &mut Connection, database: &str) -> Checked<()> {
 
 /// Whether some run of streamcheck made the key.
 fn is_ours(key: &Bytes) -> bool {
-    let parts = key.strip_prefix(KEY_PREFIX.as_bytes()).map(|rest| rest.splitn(3, |&byte| byte == b':').collect::<Vec<_>>());
+    let parts = key
+        .strip_prefix(KEY_PREFIX.as_bytes())
+        .map(|rest| rest.splitn(3, |&byte| byte == b':').collect::<Vec<_>>());
     matches!(parts.as_deref(), Some([run, case, _]) if run.len() == 12 && run.iter().all(u8::is_ascii_hexdigit) && integer(case).is_some())
 }
 

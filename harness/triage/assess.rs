@@ -1,6 +1,7 @@
 //! Sorting a history's divergences into upstream bugs, faults that are known, and news.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use streamcheck_model::{Bug, Bugs};
 
@@ -22,11 +23,11 @@ pub struct Assessor<'a> {
 
 pub struct Assessment {
     /// Under the bugs that account for most of the history.
-    pub verdict: Verdict,
+    pub verdict: Arc<Verdict>,
     pub bugs: Bugs,
     pub leads: Vec<Lead>,
-    /// The faults that were seen, by index, each with the op where it first was.
-    pub seen: Vec<(usize, usize)>,
+    /// The faults that were seen, by index, each with its first divergence.
+    pub seen: Vec<(usize, Divergence)>,
     /// How many ops were judged before the server's state left the model's.
     pub judged_ops: usize,
 }
@@ -37,7 +38,7 @@ pub struct Lead {
     pub bug: Option<Bug>,
     pub divergence: Divergence,
     /// The verdict in which it is a divergence.
-    pub verdict: Verdict,
+    pub verdict: Arc<Verdict>,
 }
 
 /// A verdict, and how far known faults account for it.
@@ -47,7 +48,7 @@ struct Reading {
     /// The first divergence that they do not, leaving `expect` aside.
     news: Option<usize>,
     broken_pin: Option<usize>,
-    seen: Vec<(usize, usize)>,
+    seen: Vec<(usize, Divergence)>,
     judged_ops: usize,
 }
 
@@ -66,12 +67,19 @@ impl Assessor<'_> {
         let mut best = best_guess(read(self.assumed), read);
         let mut leads = Vec::new();
         // A bug counts only if the history cannot do without it.
-        for bug in (best.bugs & self.wanted & best.verdict.bugs_met_by(usize::MAX)).iter().filter(|bug| !bug.is_fatal()) {
+        for bug in (best.bugs & self.wanted & best.verdict.bugs_met_by(usize::MAX))
+            .iter()
+            .filter(|bug| !bug.is_fatal())
+        {
             let without = read(best.bugs - bug);
             match without.news.filter(|_| without.progress() < best.progress()) {
                 Some(index) => {
                     let divergence = without.verdict.divergences[index].clone();
-                    leads.push(Lead { bug: Some(bug), divergence, verdict: without.verdict });
+                    leads.push(Lead {
+                        bug: Some(bug),
+                        divergence,
+                        verdict: Arc::new(without.verdict),
+                    });
                 }
                 None => best = without,
             }
@@ -79,13 +87,23 @@ impl Assessor<'_> {
 
         // An `expect` states what is intended, so a bug that has shown breaks it too.
         let Reading { bugs, verdict, seen, judged_ops, .. } = best;
-        let is_own_mistake = |&index: &usize| leads.iter().all(|lead: &Lead| lead.divergence.op > verdict.divergences[index].op);
+        let verdict = Arc::new(verdict);
+        let is_own_mistake = |&index: &usize| {
+            leads.iter().all(|lead: &Lead| lead.divergence.op > verdict.divergences[index].op)
+        };
         let news = best.news.into_iter().chain(best.broken_pin.filter(is_own_mistake)).min();
         if let Some(divergence) = news.map(|index| verdict.divergences[index].clone()) {
             let hazards = verdict.bugs_met_by(divergence.op) & self.server.hazards;
-            let suits = |bug: &Bug| (*bug == Bug::EmptyNodeRdbUnloadable) == (divergence.symptom.kind == Kind::NotRecovered);
-            let bug = hazards.iter().find(suits).or(hazards.iter().find(|bug| *bug == Bug::IdBelowTombstone));
-            let bug = bug.filter(|_| matches!(divergence.symptom.kind, Kind::Crash | Kind::NotRecovered));
+            let suits = |bug: &Bug| {
+                (*bug == Bug::EmptyNodeRdbUnloadable)
+                    == (divergence.symptom.kind == Kind::NotRecovered)
+            };
+            let bug = hazards
+                .iter()
+                .find(suits)
+                .or(hazards.iter().find(|bug| *bug == Bug::IdBelowTombstone));
+            let bug =
+                bug.filter(|_| matches!(divergence.symptom.kind, Kind::Crash | Kind::NotRecovered));
             if bug.is_none_or(|bug| self.wanted.contains(bug)) {
                 leads.push(Lead { bug, divergence, verdict: verdict.clone() });
             }
@@ -95,26 +113,35 @@ impl Assessor<'_> {
 
     fn read(&self, plan: &Plan, history: &History, bugs: Bugs) -> Reading {
         let verdict = judge(self.server, plan, history, bugs);
-        let (mut news, mut broken_pin, mut seen) = (None, None, Vec::<(usize, usize)>::new());
+        let (mut news, mut broken_pin, mut seen) = (None, None, Vec::<(usize, Divergence)>::new());
         let mut judged_ops = verdict.situations.len();
         let step_of = |divergence: &Divergence| plan.ops[divergence.op].step;
         let mut first = 0;
         // What one step does wrong is taken together: if part of it is a fault that spoils the
         // state, the rest is that fault's doing.
         for of_step in verdict.divergences.chunk_by(|a, b| step_of(a) == step_of(b)) {
-            let cause = |divergence: &Divergence| self.faults.iter().position(|fault| fault.explains(divergence, plan, &verdict));
+            let cause = |divergence: &Divergence| {
+                self.faults.iter().position(|fault| fault.explains(divergence, plan, &verdict))
+            };
             let causes = Vec::from_iter(of_step.iter().map(cause));
-            for (fault, divergence) in causes.iter().zip(of_step).filter_map(|(fault, one)| Some(((*fault)?, one))) {
+            for (fault, divergence) in
+                causes.iter().zip(of_step).filter_map(|(fault, one)| Some(((*fault)?, one)))
+            {
                 if seen.iter().all(|earlier| earlier.0 != fault) {
-                    seen.push((fault, divergence.op));
+                    seen.push((fault, divergence.clone()));
                 }
             }
             if causes.iter().flatten().any(|&fault| self.faults[fault].reach == Reach::Everything) {
                 judged_ops = judged_ops.min(of_step[0].op + 1);
                 break;
             }
-            let unexplained = (first..).zip(of_step).zip(&causes).filter(|(_, cause)| cause.is_none()).map(|(one, _)| one);
-            let (pins, others): (Vec<_>, Vec<_>) = unexplained.partition(|(_, one)| one.symptom.kind == Kind::Unexpected);
+            let unexplained = (first..)
+                .zip(of_step)
+                .zip(&causes)
+                .filter(|(_, cause)| cause.is_none())
+                .map(|(one, _)| one);
+            let (pins, others): (Vec<_>, Vec<_>) =
+                unexplained.partition(|(_, one)| one.symptom.kind == Kind::Unexpected);
             let is_only_pins = pins.len() == of_step.len();
             broken_pin = broken_pin.or(pins.first().filter(|_| is_only_pins).map(|pin| pin.0));
             if let Some((index, divergence)) = others.first() {
@@ -134,7 +161,11 @@ fn best_guess(mut best: Reading, read: impl Fn(Bugs) -> Reading) -> Reading {
         let bugs = reading.bugs;
         met.iter().filter(|bug| !bug.is_fatal()).map(move |bug| bugs ^ bug)
     };
-    let is_settled = |reading: &Reading| reading.news.is_none_or(|index| reading.verdict.divergences[index].symptom.kind.breaks_server());
+    let is_settled = |reading: &Reading| {
+        reading
+            .news
+            .is_none_or(|index| reading.verdict.divergences[index].symptom.kind.breaks_server())
+    };
     if is_settled(&best) {
         return best;
     }

@@ -3,14 +3,26 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use streamcheck_model::{Command, Situation, Situations};
-use strum::{EnumIter, IntoStaticStr};
+use strum::IntoStaticStr;
 
 use crate::judge::{Divergence, Kind, Symptom, Verdict};
 use crate::plan::{Actor, Plan, Trigger};
 use crate::text::slug;
 
 /// How bad a finding is, worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, EnumIter, IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Class {
@@ -23,6 +35,7 @@ pub enum Class {
     /// A blocked reader is woken wrongly, or not at all.
     Blocking,
     /// A reply is wrong, but the state is right.
+    #[default]
     Reply,
     /// A command or an option is missing.
     Unsupported,
@@ -38,8 +51,9 @@ impl Class {
 }
 
 /// How much of a history a fault accounts for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Reach {
     /// Its symptoms, at the triggering step.
     Step,
@@ -82,15 +96,25 @@ impl Divergence {
     pub fn class(&self, plan: &Plan) -> Class {
         let Symptom { kind, field, .. } = &self.symptom;
         let culprit = self.culprit(plan);
-        let is_unknown = |text: &str| ["unknown command", "unknown subcommand"].iter().any(|phrase| text.to_lowercase().contains(phrase));
+        let is_unknown = |text: &str| {
+            ["unknown command", "unknown subcommand"]
+                .iter()
+                .any(|phrase| text.to_lowercase().contains(phrase))
+        };
         match kind {
             Kind::NotRecovered => Class::Durability,
             _ if kind.breaks_server() => Class::Crash,
+            Kind::Refused | Kind::Wording | Kind::ErrorCode
+                if is_unknown(&self.actual) && !is_unknown(&self.expected) =>
+            {
+                Class::Unsupported
+            }
             Kind::Wording => Class::Wording,
-            Kind::Refused if is_unknown(field) => Class::Unsupported,
             _ if plan.ops[culprit].actor() == Actor::Recover => Class::Durability,
             Kind::NoReply | Kind::EarlyReply => Class::Blocking,
-            _ if self.concerns_waiter(plan) && self.sent != self.op && *kind != Kind::Type => Class::Blocking,
+            _ if self.concerns_waiter(plan) && self.sent != self.op && *kind != Kind::Type => {
+                Class::Blocking
+            }
             Kind::Lost | Kind::DeliveredTwice => Class::State,
             _ if self.shows_state(plan) || field == "lag" => Class::State,
             _ => Class::Reply,
@@ -101,15 +125,27 @@ impl Divergence {
 impl Fault {
     /// The fault behind a divergence in a minimal scenario. `aftermath` is what else is wrong with
     /// the state after the same step.
-    pub fn behind(divergence: &Divergence, plan: &Plan, verdict: &Verdict, aftermath: Vec<Symptom>) -> Fault {
+    pub fn behind(
+        divergence: &Divergence,
+        plan: &Plan,
+        verdict: &Verdict,
+        aftermath: Vec<Symptom>,
+    ) -> Fault {
         let (mut class, symptom) = (divergence.class(plan), &divergence.symptom);
         // The wrong type is wrong whatever led to the reply.
-        let culprit = if symptom.kind == Kind::Type { divergence.sent } else { divergence.culprit(plan) };
+        let culprit =
+            if symptom.kind == Kind::Type { divergence.sent } else { divergence.culprit(plan) };
         let met = verdict.situations.get(culprit).copied().unwrap_or_default();
         let actor = if symptom.field == "lag" { symptom.actor } else { plan.ops[culprit].actor() };
-        let mut trigger = Trigger { actor, situations: met.iter().filter(|situation| !situation.is_routine()).collect() };
+        let mut trigger = Trigger {
+            actor,
+            situations: met.iter().filter(|situation| !situation.is_routine()).collect(),
+        };
         let is_bare = trigger.situations.is_empty();
-        if class == Class::Wording || class == Class::Unsupported || (symptom.kind == Kind::Type && !symptom.field.is_empty()) {
+        if class == Class::Wording
+            || class == Class::Unsupported
+            || (symptom.kind == Kind::Type && !symptom.field.is_empty())
+        {
             trigger.situations &= Situation::Full | Situation::Range;
         }
 
@@ -119,8 +155,13 @@ impl Fault {
             symptoms.truncate(1);
         }
         let changes_state = divergence.shows_state(plan) || symptoms.len() > 1;
-        let is_essential = is_bare && ESSENTIAL.iter().any(|&command| actor == Actor::Command(command));
-        let concerns_consumer_times = |symptom: &Symptom| symptom.is_about_time() && !symptom.field.ends_with("delivery-time") && symptom.actor != Actor::Command(Command::Xpending);
+        let is_essential =
+            is_bare && ESSENTIAL.iter().any(|&command| actor == Actor::Command(command));
+        let concerns_consumer_times = |symptom: &Symptom| {
+            symptom.is_about_time()
+                && !symptom.field.ends_with("delivery-time")
+                && symptom.actor != Actor::Command(Command::Xpending)
+        };
         let reach = match class {
             Class::Crash | Class::Blocking => Reach::Everything,
             Class::Unsupported if actor.writes() => Reach::Everything,
@@ -139,7 +180,13 @@ impl Fault {
     pub fn unsupported(trigger: Trigger, symptom: &Symptom) -> Fault {
         let reach = if trigger.actor.writes() { Reach::Everything } else { Reach::Step };
         let class = Class::Unsupported;
-        Fault { name: name(class, trigger, symptom, reach), class, trigger, symptoms: vec![symptom.clone()], reach }
+        Fault {
+            name: name(class, trigger, symptom, reach),
+            class,
+            trigger,
+            symptoms: vec![symptom.clone()],
+            reach,
+        }
     }
 
     pub fn explains(&self, divergence: &Divergence, plan: &Plan, verdict: &Verdict) -> bool {
@@ -147,12 +194,55 @@ impl Fault {
         let met = |op: usize| verdict.situations.get(op).copied().unwrap_or(Situations::empty());
         let fires = |op: usize| self.trigger.fires(plan.ops[op].actor(), met(op));
         match self.class {
-            Class::Wording => symptom.kind == Kind::Wording && self.symptoms.iter().any(|own| own.field == symptom.field),
+            Class::Wording => {
+                symptom.kind == Kind::Wording
+                    && self.symptoms.iter().any(|own| own.field == symptom.field)
+            }
             Class::Unsupported => fires(divergence.sent),
             _ if !self.symptoms.contains(symptom) => false,
-            _ if symptom.field == "lag" && self.reach == Reach::Step => self.trigger.fires(symptom.actor, met(divergence.sent)),
-            _ if self.reach == Reach::Step || symptom.actor.writes() => fires(divergence.sent) || fires(divergence.culprit(plan)),
+            _ if symptom.field == "lag" && self.reach == Reach::Step => {
+                self.trigger.fires(symptom.actor, met(divergence.sent))
+            }
+            _ if self.reach == Reach::Step || symptom.actor.writes() => {
+                fires(divergence.sent) || fires(divergence.culprit(plan))
+            }
             _ => (0..=divergence.op).rev().any(fires),
+        }
+    }
+
+    /// For a fault that was never shrunk, whose trigger is mostly chance.
+    pub fn named_by_symptom(self) -> Fault {
+        let trigger = Trigger { actor: self.symptoms[0].actor, situations: Situations::empty() };
+        Fault { name: name(self.class, trigger, &self.symptoms[0], self.reach), trigger, ..self }
+    }
+
+    /// The fault in a sentence.
+    pub fn describe(&self) -> String {
+        let (options, cases): (Vec<_>, Vec<_>) =
+            self.trigger.situations.iter().partition(|situation| situation.is_option());
+        let listed = |lead: &str, situations: Vec<Situation>| match situations
+            .iter()
+            .map(|situation| situation.describe())
+            .join(" and ")
+        {
+            list if list.is_empty() => list,
+            list => format!("{lead}{list}"),
+        };
+        let step = format!("{}{}", self.trigger.actor.name(), listed(" with ", options));
+        let Symptom { actor, field, kind } = &self.symptoms[0];
+        let in_field = if field.is_empty() { String::new() } else { format!(" ({field})") };
+        let in_read = if *actor == self.trigger.actor {
+            String::new()
+        } else {
+            format!(" in {}", actor.name())
+        };
+        match self.class {
+            Class::Unsupported => format!("{step} is not supported"),
+            _ => format!(
+                "{step}{}: {}{in_field}{in_read}",
+                listed(", where ", cases),
+                kind.describe()
+            ),
         }
     }
 
@@ -165,17 +255,34 @@ impl Fault {
 /// A name that depends on the fault, and not on the scenario that it was first seen in.
 fn name(class: Class, trigger: Trigger, symptom: &Symptom, reach: Reach) -> String {
     const MOST_WORDS: usize = 8;
-    let brief = |text: &str| slug(text.trim_start_matches("ERR ")).split('-').take(MOST_WORDS).join("-");
-    let step = format!("{} {}", trigger.actor.name(), trigger.situations.iter().map(Situation::name).join(" "));
+    let brief =
+        |text: &str| slug(text.trim_start_matches("ERR ")).split('-').take(MOST_WORDS).join("-");
+    let step = format!(
+        "{} {}",
+        trigger.actor.name(),
+        trigger.situations.iter().map(Situation::name).join(" ")
+    );
     let (kind, field): (&str, _) = (symptom.kind.into(), brief(&symptom.field));
     let is_elsewhere = symptom.actor != trigger.actor && !symptom.actor.writes();
     slug(&match class {
-        Class::Wording => format!("wording {field} {:03x}", crate::text::fingerprint(&symptom.field) % 0x1000),
+        Class::Wording => {
+            format!("wording {field} {:03x}", crate::text::fingerprint(&symptom.field) % 0x1000)
+        }
         Class::Unsupported => format!("unsupported {step}"),
         // Wrong state shows in several reads, and which comes first depends on the scenario.
-        _ if is_elsewhere && reach == Reach::Everything && !trigger.situations.is_empty() && class != Class::Blocking => format!("{step} state"),
-        _ if field.is_empty() && is_elsewhere => format!("{step} {kind} in {}", symptom.actor.name()),
-        _ if field.is_empty() && matches!(symptom.kind, Kind::Wrong | Kind::Type) => format!("{step} {kind} reply"),
+        _ if is_elsewhere
+            && reach == Reach::Everything
+            && !trigger.situations.is_empty()
+            && class != Class::Blocking =>
+        {
+            format!("{step} state")
+        }
+        _ if field.is_empty() && is_elsewhere => {
+            format!("{step} {kind} in {}", symptom.actor.name())
+        }
+        _ if field.is_empty() && matches!(symptom.kind, Kind::Wrong | Kind::Type) => {
+            format!("{step} {kind} reply")
+        }
         _ => format!("{step} {kind} {field}"),
     })
 }

@@ -84,7 +84,9 @@ impl Expected {
             Expected::ByKey(keys) => {
                 let pairs = keys.iter().map(|(key, value)| [Reply::bulk(key), inner(value)]);
                 match protocol {
-                    Protocol::Resp2 => Reply::Array(pairs.map(|p| Reply::Array(p.into())).collect()),
+                    Protocol::Resp2 => {
+                        Reply::Array(pairs.map(|p| Reply::Array(p.into())).collect())
+                    }
                     Protocol::Resp3 => Reply::Map(pairs.flatten().collect()),
                 }
             }

@@ -21,7 +21,8 @@ pub struct VirtualClock {
 impl VirtualClock {
     pub fn create(folder: &Path, ms: i64) -> io::Result<VirtualClock> {
         fs::write(folder.join("clock.so"), LIBRARY)?;
-        let clock = VirtualClock { folder: folder.into(), file: File::create(folder.join("clock"))? };
+        let clock =
+            VirtualClock { folder: folder.into(), file: File::create(folder.join("clock"))? };
         clock.set(ms)?;
         Ok(clock)
     }

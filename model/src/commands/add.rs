@@ -37,9 +37,16 @@ pub fn xadd(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
     let fields = args.0;
     if fields.is_empty() || fields.len() % 2 == 1 {
         let modern = call.has(Behaviour::ModernErrors);
-        return Err(if modern { Error::arity("xadd") } else { "ERR wrong number of arguments for XADD".into() });
+        return Err(if modern {
+            Error::arity("xadd")
+        } else {
+            "ERR wrong number of arguments for XADD".into()
+        });
     }
-    require(asked != NewId::Exactly(Id::ZERO), "ERR The ID specified in XADD must be greater than 0-0")?;
+    require(
+        asked != NewId::Exactly(Id::ZERO),
+        "ERR The ID specified in XADD must be greater than 0-0",
+    )?;
 
     if keys.stream(key)?.is_none() && !creates {
         call.note(Situation::MissingKey);
@@ -62,7 +69,12 @@ pub fn xadd(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
     }
     if let Some(trim) = trim {
         let length = call.observed.and_then(|observed| observed.length);
-        trim.apply(key, stream, call, length.map(|length| (stream.length() as i64).saturating_sub(length)));
+        trim.apply(
+            key,
+            stream,
+            call,
+            length.map(|length| (stream.length() as i64).saturating_sub(length)),
+        );
     }
     call.stir(key);
     Ok(Expected::Id(id))
@@ -83,7 +95,9 @@ fn new_id(call: &mut Call, text: &[u8]) -> Result<NewId> {
 
 fn choose_id(call: &mut Call, asked: NewId, last: Id) -> Result<Id> {
     call.note_if(last.seq == u64::MAX, Situation::LargestId);
-    let next = last.next().ok_or("ERR The stream has exhausted the last possible ID, unable to add more items")?;
+    let next = last
+        .next()
+        .ok_or("ERR The stream has exhausted the last possible ID, unable to add more items")?;
     let id = match asked {
         NewId::Exactly(id) => id,
         NewId::InMillisecond(ms) if ms != last.ms => Id::new(ms, 0),

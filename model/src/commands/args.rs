@@ -14,7 +14,9 @@ pub fn integer(text: &[u8]) -> Option<i64> {
 }
 
 pub(crate) fn is(argument: &[u8], keyword: &str) -> bool {
-    argument.get(..keyword.len()).is_some_and(|start| start.eq_ignore_ascii_case(keyword.as_bytes()))
+    argument
+        .get(..keyword.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(keyword.as_bytes()))
         && before_nul(argument).len() == keyword.len()
 }
 
@@ -82,15 +84,22 @@ impl Call<'_> {
     fn id_or(&mut self, text: &[u8], missing_seq: u64) -> Result<Id> {
         let id = Id::parse_or(text, missing_seq).ok_or(INVALID_ID)?;
         let spelled_out = text.contains(&b'-');
-        self.note_if(id.ms == u64::MAX || (spelled_out && id.seq == u64::MAX), Situation::LargestId);
+        self.note_if(
+            id.ms == u64::MAX || (spelled_out && id.seq == u64::MAX),
+            Situation::LargestId,
+        );
         let mut halves = text.splitn(2, |&byte| byte == b'-');
-        self.note_if(!halves.all(|half| matches!(half, b"0" | [b'1'..=b'9', ..])), Situation::LooseId);
+        self.note_if(
+            !halves.all(|half| matches!(half, b"0" | [b'1'..=b'9', ..])),
+            Situation::LooseId,
+        );
         Ok(id)
     }
 
     pub fn ids(&mut self, texts: &[Bytes]) -> Result<Vec<Id>> {
         let ids = texts.iter().map(|text| self.id(text)).collect::<Result<Vec<Id>>>()?;
-        let repeats = !ids.is_sorted_by(|a, b| a < b) && BTreeSet::from_iter(&ids).len() < ids.len();
+        let repeats =
+            !ids.is_sorted_by(|a, b| a < b) && BTreeSet::from_iter(&ids).len() < ids.len();
         self.note_if(repeats, Situation::RepeatedId);
         Ok(ids)
     }
@@ -113,7 +122,10 @@ impl Call<'_> {
     /// The highest ID of a range. A bare `3` stands for the last ID of that millisecond.
     pub fn end(&mut self, text: &[u8]) -> Result<Id> {
         let Some(excluded) = self.excluded(text) else { return self.id_or_edge(text, u64::MAX) };
-        Ok(self.id_or(excluded, u64::MAX)?.previous().ok_or("ERR invalid end ID for the interval")?)
+        Ok(self
+            .id_or(excluded, u64::MAX)?
+            .previous()
+            .ok_or("ERR invalid end ID for the interval")?)
     }
 
     fn excluded<'t>(&mut self, text: &'t [u8]) -> Option<&'t [u8]> {

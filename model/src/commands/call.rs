@@ -56,7 +56,16 @@ pub(crate) struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn new(setup: &'a Setup, trace: &'a mut Trace, words: &'a [Bytes], now: Span) -> Call<'a> {
-        Call { setup, trace, words, now, observed: None, replayed: false, wait: None, mentions: None }
+        Call {
+            setup,
+            trace,
+            words,
+            now,
+            observed: None,
+            replayed: false,
+            wait: None,
+            mentions: None,
+        }
     }
 
     pub fn has(&self, behaviour: Behaviour) -> bool {
@@ -110,7 +119,11 @@ impl<'a> Call<'a> {
         }
     }
 
-    pub fn stream<'k>(&mut self, keys: &'k mut Keyspace, key: &[u8]) -> Result<Option<&'k mut Stream>> {
+    pub fn stream<'k>(
+        &mut self,
+        keys: &'k mut Keyspace,
+        key: &[u8],
+    ) -> Result<Option<&'k mut Stream>> {
         let stream = keys.stream(key)?;
         self.note_if(stream.is_none(), Situation::MissingKey);
         Ok(stream)
@@ -136,7 +149,10 @@ impl<'a> Call<'a> {
             let mut mentions = BTreeMap::new();
             // XAUTOCLAIM starts with its cursor, which is an entry that it did not take.
             let is_scan = self.words[0].eq_ignore_ascii_case(b"XAUTOCLAIM");
-            count_ids(observed.reply.items().get(usize::from(is_scan)..).unwrap_or(&[]), &mut mentions);
+            count_ids(
+                observed.reply.items().get(usize::from(is_scan)..).unwrap_or(&[]),
+                &mut mentions,
+            );
             mentions
         });
         mentions.get_mut(&id).filter(|left| **left > 0).map(|left| *left -= 1).is_some()

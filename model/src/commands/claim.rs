@@ -34,10 +34,12 @@ pub fn xclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
         } else if args.option(call, Situation::Justid, 0) {
             claim.just_id = true;
         } else if args.option(call, Situation::Idle, 1) {
-            let idle = call.integer_or(args.next()?, "ERR Invalid IDLE option argument for XCLAIM")?;
+            let idle =
+                call.integer_or(args.next()?, "ERR Invalid IDLE option argument for XCLAIM")?;
             claim.delivered = delivery_time(call, call.now - Span::exact(idle));
         } else if args.option(call, Situation::Time, 1) {
-            let time = call.integer_or(args.next()?, "ERR Invalid TIME option argument for XCLAIM")?;
+            let time =
+                call.integer_or(args.next()?, "ERR Invalid TIME option argument for XCLAIM")?;
             claim.delivered = delivery_time(call, Span::exact(time));
         } else if args.option(call, Situation::Retrycount, 1) {
             let error = "ERR Invalid RETRYCOUNT option argument for XCLAIM";
@@ -71,7 +73,8 @@ pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Resul
     const BAD_COUNT: &str = "ERR COUNT must be > 0";
     const ROWS_EXAMINED_PER_COUNT: usize = 10;
     let (key, group_name, name) = (args.next()?, args.next()?, args.next()?);
-    let mut claim = Claim::read(call, &mut args, "ERR Invalid min-idle-time argument for XAUTOCLAIM")?;
+    let mut claim =
+        Claim::read(call, &mut args, "ERR Invalid min-idle-time argument for XAUTOCLAIM")?;
     let start = call.start(args.next()?)?;
     let mut count = 100;
     while !args.is_empty() {
@@ -90,7 +93,8 @@ pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Resul
     let (entries, group) = needed_group(keys, call, key, group_name)?;
     let mut member = Member { key, group_name, name, entries, group };
     attempt(&mut member, call);
-    let row_from = |member: &Member, id: Id| member.group.pending().range(id..).next().map(|row| *row.0);
+    let row_from =
+        |member: &Member, id: Id| member.group.pending().range(id..).next().map(|row| *row.0);
     let (mut next, mut taken, mut swept) = (row_from(&member, start), Vec::new(), Vec::new());
     for _ in 0..count.saturating_mul(ROWS_EXAMINED_PER_COUNT) {
         let Some(id) = next.filter(|_| taken.len() + swept.len() < count) else { break };
@@ -102,7 +106,8 @@ pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Resul
         next = id.next().and_then(|id| row_from(&member, id));
     }
     call.note_if(next.is_some(), Situation::ScanStopped);
-    let mut reply = vec![("next", Expected::Id(next.unwrap_or_default())), ("claimed", Expected::List(taken))];
+    let mut reply =
+        vec![("next", Expected::Id(next.unwrap_or_default())), ("claimed", Expected::List(taken))];
     if call.has(Behaviour::ClaimSweepsDeleted) {
         reply.push(("deleted", Expected::List(swept)));
     }

@@ -96,14 +96,17 @@ fn policy_and_ids<'a>(call: &mut Call, mut args: Args<'a>) -> Result<(Policy, &'
             let count = call.integer_or(args.next()?, BAD_COUNT)?;
             require(count > 0, BAD_COUNT)?;
             let listed = args.take(count as usize);
-            ids = Some(listed.ok_or("ERR The `numids` parameter must match the number of arguments")?);
+            ids = Some(
+                listed.ok_or("ERR The `numids` parameter must match the number of arguments")?,
+            );
         }
     }
     Ok((policy.unwrap_or_default(), ids.ok_or("ERR IDS option is required")?))
 }
 
 fn delete_by(policy: Policy, stream: &mut Stream, call: &mut Call, id: Id) -> Expected {
-    if call.note_if(policy == Policy::OnlyAcked && stream.is_referenced(id), Situation::Referenced) {
+    if call.note_if(policy == Policy::OnlyAcked && stream.is_referenced(id), Situation::Referenced)
+    {
         return STILL_REFERENCED;
     }
     let existed = delete(stream, call, id);

@@ -14,7 +14,8 @@ pub fn create(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
         false => existing_stream(keys, call, key)?.last_id(),
     };
     options.check_length(call)?;
-    let cursor = if call.note_if(cursor == b"$", Situation::Dollar) { last_id } else { call.id(cursor)? };
+    let cursor =
+        if call.note_if(cursor == b"$", Situation::Dollar) { last_id } else { call.id(cursor)? };
 
     if keys.get(key).is_none() {
         call.stir(key);
@@ -122,10 +123,13 @@ impl Options {
     }
 }
 
-pub fn existing_stream<'k>(keys: &'k mut Keyspace, call: &mut Call, key: &[u8]) -> Result<&'k mut Stream> {
+pub fn existing_stream<'k>(
+    keys: &'k mut Keyspace,
+    call: &mut Call,
+    key: &[u8],
+) -> Result<&'k mut Stream> {
     Ok(call.stream(keys, key)?.ok_or(
         "ERR The XGROUP subcommand requires the key to exist. Note that for CREATE you may want \
          to use the MKSTREAM option to create an empty stream automatically.",
     )?)
 }
-

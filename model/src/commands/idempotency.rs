@@ -14,7 +14,11 @@ pub struct Sender<'a> {
 
 impl<'a> Sender<'a> {
     /// Reads IDMP or IDMPAUTO into `slot`, if one comes next.
-    pub fn read(slot: &mut Option<Sender<'a>>, call: &mut Call, args: &mut Args<'a>) -> Result<bool> {
+    pub fn read(
+        slot: &mut Option<Sender<'a>>,
+        call: &mut Call,
+        args: &mut Args<'a>,
+    ) -> Result<bool> {
         if !call.has(Behaviour::Idempotency) {
             return Ok(false);
         }
@@ -77,12 +81,18 @@ pub fn xcfgset(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<E
         if args.keyword("IDMP-DURATION", 1) {
             require(duration.is_none(), "ERR IDMP-DURATION specified multiple times")?;
             let seconds = *duration.insert(call.integer(args.next()?)?);
-            require((1..=86_400).contains(&seconds), "ERR IDMP-DURATION must be between 1 and 86400 seconds")?;
+            require(
+                (1..=86_400).contains(&seconds),
+                "ERR IDMP-DURATION must be between 1 and 86400 seconds",
+            )?;
         } else {
             require(args.keyword("IDMP-MAXSIZE", 1), SYNTAX)?;
             require(max_size.is_none(), "ERR IDMP-MAXSIZE specified multiple times")?;
             let size = *max_size.insert(call.integer(args.next()?)?);
-            require((1..=10_000).contains(&size), "ERR IDMP-MAXSIZE must be between 1 and 10000 entries")?;
+            require(
+                (1..=10_000).contains(&size),
+                "ERR IDMP-MAXSIZE must be between 1 and 10000 entries",
+            )?;
         }
     }
     let wanted = (duration.unwrap_or(settings.duration_s), max_size.unwrap_or(settings.max_size));
@@ -103,7 +113,10 @@ pub fn xidmprecord(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Resu
     require(stream.entries.get(id).is_some(), "ERR No such message in stream")?;
     match stream.idempotency.find(producer, &Token::Given(message.clone())) {
         Some(known) => {
-            require(known == id, "ERR IID already exists for this producer with a different stream ID")?;
+            require(
+                known == id,
+                "ERR IID already exists for this producer with a different stream ID",
+            )?;
         }
         None => {
             Sender { producer, message: Some(message) }.record(stream, call, &[], id);

@@ -33,7 +33,8 @@ pub fn stream(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
         },
         _ => return Err(subcommand::malformed(call)),
     };
-    let groups = stream.groups.iter().map(|(name, group)| full_group(stream, name, group, call, count));
+    let groups =
+        stream.groups.iter().map(|(name, group)| full_group(stream, name, group, call, count));
     record.extend([
         ("entries", Expected::list(stream.entries().take(count).map(Expected::entry))),
         ("groups", Expected::list(groups)),
@@ -66,7 +67,8 @@ pub fn consumers(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result
             ("idle", Expected::Time((call.now - consumer.seen).not_negative())),
         ];
         if call.has(Behaviour::ActiveTime) {
-            record.push(("inactive", time_or_never(consumer.active.map(|active| call.now - active))));
+            record
+                .push(("inactive", time_or_never(consumer.active.map(|active| call.now - active))));
         }
         Expected::Record(record)
     })))
@@ -119,7 +121,13 @@ fn add_progress(record: &mut Record, stream: &Stream, group: &Group, call: &mut 
     }
 }
 
-fn full_group(stream: &Stream, name: &Bytes, group: &Group, call: &mut Call, count: usize) -> Expected {
+fn full_group(
+    stream: &Stream,
+    name: &Bytes,
+    group: &Group,
+    call: &mut Call,
+    count: usize,
+) -> Expected {
     let mut record = Record::with_capacity(8);
     record.push(("name", Expected::Bulk(name.clone())));
     add_progress(&mut record, stream, group, call);
@@ -136,14 +144,24 @@ fn full_group(stream: &Stream, name: &Bytes, group: &Group, call: &mut Call, cou
             ("delivery-count", Expected::Int(row.count)),
         ])
     });
-    let consumers = group.consumers().iter().map(|(name, own)| full_consumer(group, name, own, call, count));
+    let consumers =
+        group.consumers().iter().map(|(name, own)| full_consumer(group, name, own, call, count));
     record.extend([("pending", Expected::list(rows)), ("consumers", Expected::list(consumers))]);
     Expected::Record(record)
 }
 
-fn full_consumer(group: &Group, name: &Bytes, consumer: &Consumer, call: &Call, count: usize) -> Expected {
+fn full_consumer(
+    group: &Group,
+    name: &Bytes,
+    consumer: &Consumer,
+    call: &Call,
+    count: usize,
+) -> Expected {
     let mut record = Record::with_capacity(5);
-    record.extend([("name", Expected::Bulk(name.clone())), ("seen-time", Expected::Time(consumer.seen))]);
+    record.extend([
+        ("name", Expected::Bulk(name.clone())),
+        ("seen-time", Expected::Time(consumer.seen)),
+    ]);
     if call.has(Behaviour::ActiveTime) {
         record.push(("active-time", time_or_never(consumer.active)));
     }
@@ -155,7 +173,10 @@ fn full_consumer(group: &Group, name: &Bytes, consumer: &Consumer, call: &Call, 
             ("delivery-count", Expected::Int(row.count)),
         ])
     });
-    record.extend([("pel-count", Expected::count(consumer.pending.len())), ("pending", Expected::list(rows))]);
+    record.extend([
+        ("pel-count", Expected::count(consumer.pending.len())),
+        ("pending", Expected::list(rows)),
+    ]);
     Expected::Record(record)
 }
 

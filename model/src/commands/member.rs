@@ -3,20 +3,37 @@
 use super::Call;
 use crate::error::Result;
 use crate::state::Entries;
-use crate::{Behaviour, Bug, Bytes, Error, Group, Id, Keyspace, Situation, Span, Stream, digits, word};
+use crate::{
+    Behaviour, Bug, Bytes, Error, Group, Id, Keyspace, Situation, Span, Stream, digits, word,
+};
 
 /// A group, with the entries that it reads.
 pub type Reading<'k> = (&'k Entries, &'k mut Group);
 
-pub fn existing_group<'k>(stream: &'k mut Stream, call: &mut Call, key: &[u8], name: &Bytes) -> Result<Reading<'k>> {
+pub fn existing_group<'k>(
+    stream: &'k mut Stream,
+    call: &mut Call,
+    key: &[u8],
+    name: &Bytes,
+) -> Result<Reading<'k>> {
     group_in(stream, call, name).ok_or_else(|| Error::no_group(key, name))
 }
 
-pub fn find_group<'k>(keys: &'k mut Keyspace, call: &mut Call, key: &[u8], name: &Bytes) -> Result<Option<Reading<'k>>> {
+pub fn find_group<'k>(
+    keys: &'k mut Keyspace,
+    call: &mut Call,
+    key: &[u8],
+    name: &Bytes,
+) -> Result<Option<Reading<'k>>> {
     Ok(call.stream(keys, key)?.and_then(|stream| group_in(stream, call, name)))
 }
 
-pub fn needed_group<'k>(keys: &'k mut Keyspace, call: &mut Call, key: &[u8], name: &Bytes) -> Result<Reading<'k>> {
+pub fn needed_group<'k>(
+    keys: &'k mut Keyspace,
+    call: &mut Call,
+    key: &[u8],
+    name: &Bytes,
+) -> Result<Reading<'k>> {
     find_group(keys, call, key, name)?.ok_or_else(|| Error::no_key_or_group(key, name))
 }
 
@@ -55,9 +72,11 @@ impl Member<'_> {
             consumer.active = Some(call.now);
         }
         call.log(delivered, None, || {
-            let start = [word("XCLAIM"), self.key.clone(), self.group_name.clone(), self.name.clone()];
+            let start =
+                [word("XCLAIM"), self.key.clone(), self.group_name.clone(), self.name.clone()];
             let row = [word("0"), id.to_bytes(), word("RETRYCOUNT"), digits(count)];
-            let rest = [word("FORCE"), word("JUSTID"), word("LASTID"), self.group.cursor.to_bytes()];
+            let rest =
+                [word("FORCE"), word("JUSTID"), word("LASTID"), self.group.cursor.to_bytes()];
             [start, row, rest].concat()
         });
     }
@@ -66,7 +85,8 @@ impl Member<'_> {
     pub fn sweep(&mut self, call: &mut Call, id: Id) -> bool {
         let existed = self.group.remove(id);
         if call.note_if(existed, Situation::DeletedEntry) {
-            let words = || vec![word("XACK"), self.key.clone(), self.group_name.clone(), id.to_bytes()];
+            let words =
+                || vec![word("XACK"), self.key.clone(), self.group_name.clone(), id.to_bytes()];
             call.log(call.now, None, words);
         }
         existed
@@ -81,7 +101,11 @@ impl Member<'_> {
         });
     }
 
-    fn group_command(&self, subcommand: &'static str, rest: impl IntoIterator<Item = Bytes>) -> Vec<Bytes> {
+    fn group_command(
+        &self,
+        subcommand: &'static str,
+        rest: impl IntoIterator<Item = Bytes>,
+    ) -> Vec<Bytes> {
         let start = [word("XGROUP"), word(subcommand), self.key.clone(), self.group_name.clone()];
         start.into_iter().chain(rest).collect()
     }

@@ -26,14 +26,16 @@ pub fn xpending(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<
     }
     call.note(Situation::Range);
     require((3..=6).contains(&args.0.len()), SYNTAX)?;
-    let min_idle = if args.option(call, Situation::Idle, 1) { call.integer(args.next()?)? } else { 0 };
+    let min_idle =
+        if args.option(call, Situation::Idle, 1) { call.integer(args.next()?)? } else { 0 };
     let (start, end, count) = (args.next()?, args.next()?, args.next()?);
     let (count, start, end) = (call.count(count)?, call.start(start)?, call.end(end)?);
     let consumer = args.next().ok().map(|name| call.name(name));
     call.note_if(consumer.is_some(), Situation::OneConsumer);
 
     let (_, group) = needed_group(keys, call, key, name)?;
-    let ids: Box<dyn Iterator<Item = &Id>> = match consumer.map(|name| group.consumers().get(name)) {
+    let ids: Box<dyn Iterator<Item = &Id>> = match consumer.map(|name| group.consumers().get(name))
+    {
         _ if call.note_if(start > end, Situation::ReversedRange) => Box::new(std::iter::empty()),
         Some(Some(consumer)) => Box::new(consumer.pending.range(start..=end)),
         Some(None) => {
@@ -46,7 +48,9 @@ pub fn xpending(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<
         let row = &group.pending()[&id];
         let idle = match row.owner {
             None => Span::exact(-1),
-            Some(_) if call.is_idle(id, row.delivered, min_idle) => (call.now - row.delivered).not_negative(),
+            Some(_) if call.is_idle(id, row.delivered, min_idle) => {
+                (call.now - row.delivered).not_negative()
+            }
             Some(_) => return None,
         };
         Some(Expected::Row(vec![

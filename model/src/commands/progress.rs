@@ -53,7 +53,8 @@ pub fn lag(entries: &Entries, group: &Group, call: &mut Call) -> Option<i64> {
     }
     call.note_if(group.cursor > entries.last_id, Situation::CursorPastEnd);
     let gap = has_gap_from(entries, call, group.cursor);
-    let read = group.entries_read.filter(|_| !gap).or_else(|| position(entries, call, group.cursor));
+    let read =
+        group.entries_read.filter(|_| !gap).or_else(|| position(entries, call, group.cursor));
     let by_counters = read.map(|read| entries.added.wrapping_sub(read));
 
     // If all that the stream holds is unread, its length is the answer.
@@ -68,12 +69,17 @@ pub fn lag(entries: &Entries, group: &Group, call: &mut Call) -> Option<i64> {
         return by_counters;
     };
     let deleted_ahead = entries.max_deleted_id >= group.cursor.max(Id::new(0, 1));
-    let bug = if bug == Bug::LagCountsTrimmed && deleted_ahead { Bug::LagCountsDeletedHead } else { bug };
+    let bug =
+        if bug == Bug::LagCountsTrimmed && deleted_ahead { Bug::LagCountsDeletedHead } else { bug };
     if by_counters != length && call.imitates(bug) { by_counters } else { length }
 }
 
 /// What to store for an ENTRIESREAD argument.
 pub fn entries_read_given(entries: &Entries, call: &mut Call, given: Option<i64>) -> Option<i64> {
     let too_high = given > Some(entries.added);
-    if too_high && !call.imitates(Bug::LagNegativeEntriesread) { Some(entries.added) } else { given }
+    if too_high && !call.imitates(Bug::LagNegativeEntriesread) {
+        Some(entries.added)
+    } else {
+        given
+    }
 }

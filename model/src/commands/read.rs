@@ -56,7 +56,8 @@ impl Read {
         let mut read = Read { keys: Vec::new(), count: None, timeout_ms: None, group: None };
         let (mut names, mut acks, mut claim_after) = (None, true, None);
         let only_grouped = |option: &str| {
-            let template = "ERR The {} option is only supported by XREADGROUP. You called XREAD instead.";
+            let template =
+                "ERR The {} option is only supported by XREADGROUP. You called XREAD instead.";
             if grouped { Ok(()) } else { Err(Error::with(template, &[option.as_bytes()])) }
         };
         while !args.keyword("STREAMS", 1) {
@@ -81,7 +82,8 @@ impl Read {
         }
         require(args.0.len().is_multiple_of(2), unbalanced(call, grouped))?;
         require(names.is_some() || !grouped, "ERR Missing GROUP option for XREADGROUP")?;
-        read.group = names.map(|(name, consumer)| GroupOptions { name, consumer, acks, claim_after });
+        read.group =
+            names.map(|(name, consumer)| GroupOptions { name, consumer, acks, claim_after });
 
         let (named, ids) = args.0.split_at(args.0.len() / 2);
         call.note_if(named.len() > 1, Situation::SeveralKeys);
@@ -132,7 +134,14 @@ impl Read {
     }
 
     /// The entries for one key, or none if the reply leaves the key out.
-    fn read_key(&self, keys: &mut Keyspace, call: &mut Call, key: &Bytes, from: From, count: usize) -> Result<Option<Vec<Expected>>> {
+    fn read_key(
+        &self,
+        keys: &mut Keyspace,
+        call: &mut Call,
+        key: &Bytes,
+        from: From,
+        count: usize,
+    ) -> Result<Option<Vec<Expected>>> {
         let entries = match (&self.group, from) {
             (Some(options), _) => {
                 let Some(mut member) = member(keys, call, key, options)? else { return Ok(None) };
@@ -151,7 +160,12 @@ impl Read {
     }
 }
 
-fn member<'a>(keys: &'a mut Keyspace, call: &mut Call, key: &'a Bytes, options: &'a GroupOptions) -> Result<Option<Member<'a>>> {
+fn member<'a>(
+    keys: &'a mut Keyspace,
+    call: &mut Call,
+    key: &'a Bytes,
+    options: &'a GroupOptions,
+) -> Result<Option<Member<'a>>> {
     let (group_name, name) = (&options.name, &options.consumer);
     let found = find_group(keys, call, key, group_name)?;
     Ok(found.map(|(entries, group)| Member { key, group_name, name, entries, group }))
@@ -208,7 +222,12 @@ fn unbalanced(call: &Call, grouped: bool) -> &'static str {
 }
 
 /// The reply for a blocked reader now that `key` has changed, or none if it goes on waiting.
-pub(crate) fn serve_woken(read: &Read, key: &Bytes, keys: &mut Keyspace, call: &mut Call) -> Result<Option<Expected>> {
+pub(crate) fn serve_woken(
+    read: &Read,
+    key: &Bytes,
+    keys: &mut Keyspace,
+    call: &mut Call,
+) -> Result<Option<Expected>> {
     let minds_key_loss = read.group.is_some() && call.has(Behaviour::KeyLossReleasesReaders);
     let retries = call.has(Behaviour::WokenReadersRetry);
     let Some(stream) = keys.get(key).filter(|_| !retries) else {

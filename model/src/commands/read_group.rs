@@ -20,7 +20,12 @@ impl GroupOptions {
     }
 }
 
-pub fn new_entries(member: &mut Member, call: &mut Call, options: &GroupOptions, count: usize) -> Vec<Expected> {
+pub fn new_entries(
+    member: &mut Member,
+    call: &mut Call,
+    options: &GroupOptions,
+    count: usize,
+) -> Vec<Expected> {
     let entries = member.entries;
     if call.has(Behaviour::ActiveTime) || entries.top_id() > member.group.cursor {
         options.show_up(member, call);
@@ -56,7 +61,9 @@ fn claim_idle(member: &mut Member, call: &mut Call, min_idle: i64, count: usize)
     rows.sort_by_key(|(_, row)| (row.owner.is_some(), row.delivered.low, row.turn));
     let in_doubt = |pair: &[(Id, Pending)]| {
         let (first, second) = (&pair[0].1, &pair[1].1);
-        first.owner.is_some() && first.turn > second.turn && first.delivered.high >= second.delivered.low
+        first.owner.is_some()
+            && first.turn > second.turn
+            && first.delivered.high >= second.delivered.low
     };
     if rows.windows(2).any(in_doubt) {
         call.trace.undecidable = Some("two delivery times are too close to be put in order");
@@ -90,7 +97,9 @@ pub(crate) fn has_claimable(read: &Read, keys: &Keyspace, now: Span) -> bool {
     };
     read.keys().filter_map(|key| keys.get(key)).any(|stream| {
         let mut rows = stream.groups.get(name).into_iter().flat_map(|group| group.pending());
-        rows.any(|(id, row)| stream.entries.get(*id).is_some() && (now - row.delivered).high >= *min_idle)
+        rows.any(|(id, row)| {
+            stream.entries.get(*id).is_some() && (now - row.delivered).high >= *min_idle
+        })
     })
 }
 
@@ -105,7 +114,13 @@ fn with_history((id, fields): (Id, &Fields), idle: Span, count: i64) -> Expected
 }
 
 /// Delivers the consumer's own pending entries again. Servers deliberately do not log this.
-pub fn history(member: &mut Member, call: &mut Call, options: &GroupOptions, after: Id, count: usize) -> Vec<Expected> {
+pub fn history(
+    member: &mut Member,
+    call: &mut Call,
+    options: &GroupOptions,
+    after: Id,
+    count: usize,
+) -> Vec<Expected> {
     call.note(Situation::History);
     options.show_up(member, call);
     let own = &member.group.consumers()[member.name].pending;

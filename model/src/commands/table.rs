@@ -261,7 +261,9 @@ fn unknown_command(words: &[Bytes], profile: &Profile) -> Error {
     let mut quoted = Vec::new();
     for word in words.iter().skip(1).map(|word| crate::id::before_nul(word)) {
         if let Some(room @ 1..) = QUOTED_BYTES.checked_sub(quoted.len()) {
-            quoted.extend([open.as_bytes(), &word[..word.len().min(room)], close.as_bytes()].concat());
+            quoted.extend(
+                [open.as_bytes(), &word[..word.len().min(room)], close.as_bytes()].concat(),
+            );
         }
     }
     Error::with(template, &[words.first().map_or(&[], |name| name), &quoted])

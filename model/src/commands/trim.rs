@@ -107,7 +107,13 @@ struct Cut {
 
 impl Trim {
     /// Trims, and tells how many entries went. `observed` is how many the server removed.
-    pub fn apply(&self, key: &Bytes, stream: &mut Stream, call: &mut Call, observed: Option<i64>) -> usize {
+    pub fn apply(
+        &self,
+        key: &Bytes,
+        stream: &mut Stream,
+        call: &mut Call,
+        observed: Option<i64>,
+    ) -> usize {
         let cut = match call.setup.node_limits {
             Some(_) => self.cut_by_node(stream, call),
             None => self.cut_as_observed(stream, call, observed),

@@ -64,8 +64,13 @@ impl Behaviour {
     pub(super) fn is_in(self, release: Release) -> bool {
         use Behaviour::*;
         let (first_redis, in_valkey) = match self {
-            Counters | AutoSequence | ClaimSweepsDeleted | ArgumentsFirst | ModernErrors
-            | BoundedAutoclaimCount | KeyLossReleasesReaders => (Some((7, 0)), true),
+            Counters
+            | AutoSequence
+            | ClaimSweepsDeleted
+            | ArgumentsFirst
+            | ModernErrors
+            | BoundedAutoclaimCount
+            | KeyLossReleasesReaders => (Some((7, 0)), true),
             WokenReadersRetry | ActiveTime | SetidGuardsDeleted | BoundedTimeout
             | PreciseErrors => (Some((7, 2)), true),
             ReadLast => (Some((7, 4)), true),

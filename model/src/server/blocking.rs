@@ -93,7 +93,8 @@ impl Model {
     }
 
     pub(super) fn time_out_overdue(&mut self, now: Span) -> Woken {
-        let is_overdue = |waiter: &mut Waiter| waiter.deadline.is_some_and(|end| now.low > end.high);
+        let is_overdue =
+            |waiter: &mut Waiter| waiter.deadline.is_some_and(|end| now.low > end.high);
         let overdue = self.waiters.extract_if(.., is_overdue);
         let woken: Woken = overdue.map(|waiter| (waiter.client, Expected::NilArray)).collect();
         if !woken.is_empty() {
@@ -110,7 +111,8 @@ impl Model {
         };
         let surely_due = has_claimable(&claimer.read, &self.keys, Span::exact(now.low - 1));
         if !surely_due || self.waiters.len() > 1 {
-            self.trace.undecidable = Some("a server may retry a read with CLAIM whenever time passes");
+            self.trace.undecidable =
+                Some("a server may retry a read with CLAIM whenever time passes");
             return Woken::new();
         }
         self.trace.stirred.extend(claimer.read.keys().take(1).cloned());

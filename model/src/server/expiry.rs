@@ -17,7 +17,8 @@ impl Model {
             }
         }
         if self.setup.keeps_log && self.trace.situations.contains(Situation::Expired) {
-            self.trace.undecidable = Some("a log or replica lets idempotency records expire by itself");
+            self.trace.undecidable =
+                Some("a log or replica lets idempotency records expire by itself");
         }
         self.check_unswept_records(now);
     }
@@ -26,9 +27,11 @@ impl Model {
     pub(super) fn check_unswept_records(&mut self, now: Span) {
         let spares_renamed = self.setup.bugs.contains(Bug::IdmpNeverExpiresAfterRename);
         if self.trace.has_records
-            && self.keys.streams_mut().map(|stream| &stream.idempotency).any(|records| {
-                records.may_expire(now) && !(records.renamed && spares_renamed)
-            })
+            && self
+                .keys
+                .streams_mut()
+                .map(|stream| &stream.idempotency)
+                .any(|records| records.may_expire(now) && !(records.renamed && spares_renamed))
         {
             self.trace.undecidable = Some("an idempotency record may expire at any moment");
         }

@@ -73,12 +73,24 @@ impl Model {
     /// An empty server.
     pub fn new(setup: Setup) -> Model {
         let (keys, trace, logged_from) = Default::default();
-        Model { setup, keys, trace, logged_from, transactions: BTreeMap::new(), waiters: Vec::new() }
+        Model {
+            setup,
+            keys,
+            trace,
+            logged_from,
+            transactions: BTreeMap::new(),
+            waiters: Vec::new(),
+        }
     }
 
     /// What the server holds.
     pub fn keyspace(&self) -> &Keyspace {
         &self.keys
+    }
+
+    /// The kind of server.
+    pub fn setup(&self) -> &Setup {
+        &self.setup
     }
 
     /// The kind of server, which may be changed between commands.
@@ -88,7 +100,13 @@ impl Model {
 
     /// Runs a command for a client that is not blocked. Where a server has a choice, the model
     /// follows the `observed` one if that is legal, and otherwise makes its own.
-    pub fn execute(&mut self, client: ClientId, words: &[Bytes], now: Moment, observed: Option<Observed>) -> Answer {
+    pub fn execute(
+        &mut self,
+        client: ClientId,
+        words: &[Bytes],
+        now: Moment,
+        observed: Option<Observed>,
+    ) -> Answer {
         let reply = if self.in_transaction(client) {
             Some(self.continue_transaction(client, words, now.clock, observed))
         } else {
@@ -103,7 +121,14 @@ impl Model {
         self.answer(reply, woken)
     }
 
-    fn run(&mut self, client: ClientId, command: Command, words: &[Bytes], now: Moment, observed: Option<Observed>) -> Option<Expected> {
+    fn run(
+        &mut self,
+        client: ClientId,
+        command: Command,
+        words: &[Bytes],
+        now: Moment,
+        observed: Option<Observed>,
+    ) -> Option<Expected> {
         if command == Command::Multi {
             self.transactions.insert(client, Transaction::default());
         }
@@ -135,8 +160,10 @@ impl Model {
 
     fn answer(&mut self, reply: Option<Expected>, woken: Vec<(ClientId, Expected)>) -> Answer {
         let trace = &mut self.trace;
-        let (situations, bugs_met) = (std::mem::take(&mut trace.situations), std::mem::take(&mut trace.bugs_met));
-        let (committed, undecidable) = (std::mem::take(&mut trace.committed), trace.undecidable.take());
+        let (situations, bugs_met) =
+            (std::mem::take(&mut trace.situations), std::mem::take(&mut trace.bugs_met));
+        let (committed, undecidable) =
+            (std::mem::take(&mut trace.committed), trace.undecidable.take());
         Answer { reply, woken, situations, committed, bugs_met, undecidable }
     }
 }

@@ -26,7 +26,7 @@ pub enum Recovery {
 
 impl Recovery {
     /// Every kind of recovery.
-    pub fn all() -> impl Iterator<Item = Recovery> {
+    pub fn all() -> impl DoubleEndedIterator<Item = Recovery> {
         EnumSet::all().iter()
     }
 
@@ -88,10 +88,13 @@ impl Model {
     fn replay_log(&mut self, recovery: Recovery, now: Span) {
         let (mut keys, mut trace): (Keyspace, _) = (self.logged_from.clone(), Trace::default());
         for logged in &self.trace.log {
-            let mut call = Call::new(&self.setup, &mut trace, &logged.words, logged.at.earlier_of(now));
+            let mut call =
+                Call::new(&self.setup, &mut trace, &logged.words, logged.at.earlier_of(now));
             call.replayed = true;
             let omitted_by = match (logged.omitted_by, recovery) {
-                (Some(Bug::EntriesReadNotReplicated), Recovery::Aof) => Some(Bug::EntriesReadLostInAof),
+                (Some(Bug::EntriesReadNotReplicated), Recovery::Aof) => {
+                    Some(Bug::EntriesReadLostInAof)
+                }
                 (bug, _) => bug,
             };
             if let Some(command) = Command::identify(&logged.words)
@@ -108,7 +111,8 @@ impl Model {
 /// A snapshot keeps everything but the order of rows that were delivered in the same millisecond.
 fn reload(stream: &mut Stream) {
     for group in stream.groups.values_mut() {
-        for (id, row) in group.pending().clone().into_iter().filter(|(_, row)| row.owner.is_some()) {
+        for (id, row) in group.pending().clone().into_iter().filter(|(_, row)| row.owner.is_some())
+        {
             group.assign(id, row.owner.as_ref(), row.delivered, row.count);
         }
     }
@@ -119,9 +123,12 @@ fn rewrite(stream: &mut Stream, call: &mut Call) {
     stream.entries.repack(call.setup.node_limits);
     for group in stream.groups.values_mut() {
         let mut rows: Vec<(Id, _)> = group.pending().clone().into_iter().collect();
-        rows.sort_by_key(|(id, row)| (row.owner.clone(), row.owner.is_none().then_some(row.turn), *id));
+        rows.sort_by_key(|(id, row)| {
+            (row.owner.clone(), row.owner.is_none().then_some(row.turn), *id)
+        });
         for (id, row) in rows {
-            if stream.entries.get(id).is_none() && call.imitates(Bug::AofRewriteDropsDeletedPending) {
+            if stream.entries.get(id).is_none() && call.imitates(Bug::AofRewriteDropsDeletedPending)
+            {
                 group.remove(id);
             } else {
                 group.assign(id, row.owner.as_ref(), row.delivered.earlier_of(call.now), row.count);

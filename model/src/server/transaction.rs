@@ -26,7 +26,13 @@ impl Model {
         self.transactions.contains_key(&client)
     }
 
-    pub(super) fn continue_transaction(&mut self, client: ClientId, words: &[Bytes], now: Span, observed: Option<Observed>) -> Expected {
+    pub(super) fn continue_transaction(
+        &mut self,
+        client: ClientId,
+        words: &[Bytes],
+        now: Span,
+        observed: Option<Observed>,
+    ) -> Expected {
         self.trace.situations |= Situation::InTransaction;
         let mut transaction = self.transactions.remove(&client).unwrap_or_default();
         let reply = match Command::admit(words, &self.setup.profile) {
@@ -54,15 +60,23 @@ impl Model {
     }
 
     /// Runs the queued commands. A read that would block finds nothing instead.
-    fn commit(&mut self, transaction: Transaction, now: Span, observed: Option<Observed>) -> Expected {
+    fn commit(
+        &mut self,
+        transaction: Transaction,
+        now: Span,
+        observed: Option<Observed>,
+    ) -> Expected {
         if transaction.spoiled {
-            return Expected::Error("EXECABORT Transaction discarded because of previous errors.".into());
+            return Expected::Error(
+                "EXECABORT Transaction discarded because of previous errors.".into(),
+            );
         }
         let own = std::mem::take(&mut self.trace.situations);
         let replies = transaction.queued.iter().enumerate().map(|(index, (command, words))| {
             let mut call = Call::new(&self.setup, &mut self.trace, words, now);
-            call.observed = observed.map(|whole| {
-                Observed { reply: whole.reply.items().get(index).unwrap_or(&Reply::Null), length: None }
+            call.observed = observed.map(|whole| Observed {
+                reply: whole.reply.items().get(index).unwrap_or(&Reply::Null),
+                length: None,
             });
             let reply = command.run(&mut self.keys, &mut call);
             self.trace.committed.push((*command, std::mem::take(&mut self.trace.situations)));

@@ -27,7 +27,14 @@ pub(crate) struct Idempotency {
 impl Default for Idempotency {
     fn default() -> Idempotency {
         let producers = BTreeMap::new();
-        Idempotency { duration_s: 100, max_size: 100, added: 0, duplicates: 0, producers, renamed: false }
+        Idempotency {
+            duration_s: 100,
+            max_size: 100,
+            added: 0,
+            duplicates: 0,
+            producers,
+            renamed: false,
+        }
     }
 }
 

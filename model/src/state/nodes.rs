@@ -18,6 +18,13 @@ pub struct NodeLimits {
     pub bytes: usize,
 }
 
+impl NodeLimits {
+    /// The names of the two settings, with their values.
+    pub fn settings(self) -> [(&'static str, usize); 2] {
+        [("stream-node-max-entries", self.entries), ("stream-node-max-bytes", self.bytes)]
+    }
+}
+
 impl Default for NodeLimits {
     fn default() -> NodeLimits {
         NodeLimits { entries: 100, bytes: 4096 }
@@ -53,13 +60,16 @@ impl Nodes {
         let stored = self.by_number.values().rev();
         // A node with a live entry lies below the new ID, so all before it do too.
         let mut reached_live = false;
-        let mut tail = stored.take_while(|node| !std::mem::replace(&mut reached_live, node.live > 0));
+        let mut tail =
+            stored.take_while(|node| !std::mem::replace(&mut reached_live, node.live > 0));
         tail.any(|node| id <= node.top_tombstone)
     }
 
     pub fn append(&mut self, id: Id, fields: &Fields, limits: Option<NodeLimits>) -> u64 {
         let number = match self.by_number.last_key_value() {
-            Some((number, tail)) => number + u64::from(limits.is_some_and(|l| tail.is_full(fields, l))),
+            Some((number, tail)) => {
+                number + u64::from(limits.is_some_and(|l| tail.is_full(fields, l)))
+            }
             None => 0,
         };
         self.by_number.entry(number).or_insert_with(|| Node::new(id, fields)).push(id, fields);
@@ -74,7 +84,9 @@ impl Nodes {
     }
 
     pub fn leave_tombstone(&mut self, number: u64, id: Id) {
-        self.by_number.entry(number).and_modify(|node| node.top_tombstone = node.top_tombstone.max(id));
+        self.by_number
+            .entry(number)
+            .and_modify(|node| node.top_tombstone = node.top_tombstone.max(id));
     }
 
     pub fn drop_if_empty(&mut self, number: u64) {
@@ -117,7 +129,9 @@ impl Node {
         let rest = if names(fields).eq(names(&self.master_fields)) {
             fields[1..].iter().step_by(2).map(string_bytes).sum::<usize>() + int_bytes(pairs + 3)
         } else {
-            fields.iter().map(string_bytes).sum::<usize>() + int_bytes(pairs) + int_bytes(2 * pairs + 4)
+            fields.iter().map(string_bytes).sum::<usize>()
+                + int_bytes(pairs)
+                + int_bytes(2 * pairs + 4)
         };
         self.fixed_bytes += flags_and_id + rest;
         self.live += 1;

@@ -1,0 +1,173 @@
+//! One fault, with all that a report shows of it. Every text in it is printable.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::counted;
+use crate::triage::Class;
+
+/// A fault, and the shortest scenario that was found to show it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The same under any seed.
+    pub name: String,
+    /// How bad it is.
+    pub class: Class,
+    /// It is an upstream bug of the profile, or is in the file of known divergences.
+    pub known: bool,
+    /// It fails the run.
+    pub fails: bool,
+    /// The length of the scenario.
+    pub steps: usize,
+    /// The step whose reply differs.
+    pub command: String,
+    /// The scenario's file, within the report's folder.
+    pub scenario: String,
+    /// The fault in a sentence.
+    pub summary: String,
+    /// Why it is accepted, according to the file of known divergences.
+    pub reason: Option<String>,
+    /// The public report of an upstream bug.
+    pub link: Option<String>,
+    /// For a replay, the file and line at which it showed.
+    pub source: Option<(String, usize)>,
+    /// The command, or other kind of step, that is at fault.
+    pub trigger: String,
+    /// The options and cases that bring the fault out.
+    pub situations: Vec<String>,
+    /// The path to the part of the reply that differs; empty for the whole reply.
+    pub field: String,
+    /// What that part should be.
+    pub expected: String,
+    /// What it is.
+    pub actual: String,
+    /// What the whole reply should be.
+    pub expected_reply: Option<String>,
+    /// What the whole reply is.
+    pub actual_reply: Option<String>,
+    /// Commands that put a server and connection into the state that the scenario starts from.
+    pub setup: Vec<String>,
+    /// The steps with their replies; for a long scenario, the last ones.
+    pub timeline: Vec<Event>,
+    /// The pending entries around the step at fault.
+    pub pending: PendingLists,
+    /// The text of the scenario's file.
+    pub yaml: String,
+}
+
+/// A step of a finding.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// Who acts, unless the step concerns the whole server.
+    pub client: Option<String>,
+    /// The command as it is typed in redis-cli, or the step as it stands in a file.
+    pub step: String,
+    /// Whether it is a command.
+    pub is_command: bool,
+    /// The connection dropped before the reply was read.
+    pub unread: bool,
+    /// The server's reply, if there was one.
+    pub reply: Option<String>,
+    /// This is the step whose reply differs.
+    pub diverges: bool,
+}
+
+/// The first rows of the pending entries lists, before and after a step.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PendingLists {
+    /// In the model, before.
+    pub before: Vec<PendingRow>,
+    /// In the model, after.
+    pub expected: Vec<PendingRow>,
+    /// On the server, after, if they were read.
+    pub actual: Option<Vec<PendingRow>>,
+}
+
+/// A row of a pending entries list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PendingRow {
+    /// The stream.
+    pub key: String,
+    /// The group.
+    pub group: String,
+    /// The entry.
+    pub id: String,
+    /// The consumer that holds it.
+    pub owner: String,
+    /// The delivery count.
+    pub deliveries: String,
+}
+
+impl Finding {
+    /// Its class, length and standing.
+    pub(super) fn labels(&self) -> String {
+        let known = if self.known { ", known" } else { "" };
+        format!("{}, {}{known}", self.class.name(), counted(self.steps, "step"))
+    }
+
+    /// The steps as lines for redis-cli. What cannot be typed there is a comment.
+    pub(super) fn transcript(&self) -> Vec<String> {
+        let mut lines = self.setup.clone();
+        if self.timeline.len() < self.steps {
+            lines.push(format!(
+                "# {}, which are in the scenario file",
+                counted(self.steps - self.timeline.len(), "earlier step")
+            ));
+        }
+        let mut connection = "main";
+        for event in &self.timeline {
+            if let Some(client) =
+                event.client.as_deref().filter(|client| event.is_command && *client != connection)
+            {
+                lines.push(format!("# on the connection {client}"));
+                connection = client;
+            }
+            lines.push(if event.is_command {
+                event.step.clone()
+            } else {
+                format!("# {}", event.step)
+            });
+            lines.extend(
+                event.unread.then(|| "# the connection drops before the reply is read".into()),
+            );
+        }
+        lines
+    }
+
+    /// The difference as labelled lines: the whole replies, then the field in which they differ.
+    pub(super) fn difference(&self) -> Vec<(&'static str, String)> {
+        let is_last = self.timeline.last().is_none_or(|event| event.diverges);
+        let mut lines = Vec::from_iter((!is_last).then(|| ("reply to", self.command.clone())));
+        match self
+            .expected_reply
+            .clone()
+            .zip(self.actual_reply.clone())
+            .filter(|_| !self.field.is_empty())
+        {
+            Some((expected, actual)) => {
+                let field =
+                    format!("{} is {}, and should be {}", self.field, self.actual, self.expected);
+                let field = if self.field.ends_with("fields") && !self.actual.starts_with('[') {
+                    format!("{}: {}", self.field, self.expected)
+                } else {
+                    field
+                };
+                lines.extend([("expected", expected), ("actual", actual), ("field", field)]);
+            }
+            None => {
+                lines.extend([("expected", self.expected.clone()), ("actual", self.actual.clone())])
+            }
+        }
+        lines
+    }
+
+    /// The transcript and the difference, as they stand in a terminal or a code block.
+    pub(super) fn evidence(&self) -> Vec<String> {
+        let difference =
+            self.difference().into_iter().map(|(label, text)| format!("{label:<9} {text}"));
+        self.transcript().into_iter().chain([String::new()]).chain(difference).collect()
+    }
+}

@@ -1,0 +1,233 @@
+//! What a run found, as data, and the forms in which it is shown.
+
+mod coverage;
+#[cfg(feature = "cli")]
+mod files;
+mod finding;
+#[cfg(feature = "cli")]
+mod html;
+#[cfg(feature = "cli")]
+mod junit;
+mod markdown;
+mod merge;
+mod terminal;
+
+use std::path::Path;
+
+use enumset::EnumSet;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+pub use coverage::{CommandCoverage, Coverage, Feature, Reached, Tally};
+pub use finding::{Event, Finding, PendingLists, PendingRow};
+
+use crate::Result;
+use crate::generate::Disruption;
+use crate::plan::Capabilities;
+use crate::scenario::replace_file;
+use crate::text::counted;
+
+const FORMAT_VERSION: u32 = 1;
+
+/// The result of a check or a replay. It is `report.json`, and it prints as the terminal summary.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format.
+    pub version: u32,
+    /// What the server says it is.
+    pub server: String,
+    /// The profile that it was held to.
+    pub profile: String,
+    /// Why that one.
+    pub profile_reason: String,
+    /// The versions of RESP that were spoken.
+    pub protocols: Vec<u8>,
+    /// The arguments that name the server to the `streamcheck` program, with no password.
+    pub server_arguments: Option<String>,
+    /// The seed of a check.
+    pub seed: Option<u64>,
+    /// The shards that were run, each as its index from 0 and the number of shards.
+    pub shards: Vec<(u64, u64)>,
+    /// How many scenarios were run, not counting shrinking.
+    pub cases: u64,
+    /// How many of their steps were judged, not counting reads of the state.
+    pub steps: u64,
+    /// How long that took, with the shrinking.
+    pub seconds: f64,
+    /// A hash of the scenarios and their replies, without what is free to vary.
+    pub history_digest: String,
+    /// One for each fault, worst first.
+    pub findings: Vec<Finding>,
+    /// For a replay, what became of each file.
+    pub scenarios: Vec<Replayed>,
+    /// The known divergences that no longer show.
+    pub fixed: Vec<String>,
+    /// What was reached, and what was not.
+    pub coverage: Coverage,
+    /// What limits the result.
+    pub notes: Vec<String>,
+    /// Why the run ended early, if it did.
+    pub stopped: Option<String>,
+}
+
+/// What became of one file in a replay.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Replayed {
+    /// The file; for an invalid one, with the place and the mistake.
+    pub name: String,
+    /// How it went.
+    pub outcome: Outcome,
+    /// Why it was skipped.
+    pub detail: String,
+    /// The names of its findings.
+    pub findings: Vec<String>,
+}
+
+/// How a replayed file went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Outcome {
+    /// Every step was as the model says.
+    Passed,
+    /// It shows only divergences that fail nothing.
+    Known,
+    /// It shows a divergence that fails the run.
+    Failed,
+    /// This server cannot run it, or it could not be judged to its end.
+    Skipped,
+    /// It could not be read, or makes no sense.
+    Invalid,
+}
+
+/// What a report comes to. The number is the program's exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// Nothing fails the run.
+    Conforms = 0,
+    /// There is a divergence that is not known.
+    Diverges = 1,
+    /// A file is wrong.
+    BadInput = 2,
+    /// The run was cut short, or judged nothing.
+    Inconclusive = 3,
+}
+
+impl Report {
+    /// What the report comes to.
+    pub fn status(&self) -> Status {
+        let all_skipped = !self.scenarios.is_empty()
+            && self.scenarios.iter().all(|file| file.outcome == Outcome::Skipped);
+        if self.scenarios.iter().any(|file| file.outcome == Outcome::Invalid) {
+            Status::BadInput
+        } else if self.failures().next().is_some() {
+            Status::Diverges
+        } else if self.stopped.is_some() || self.steps == 0 || all_skipped {
+            Status::Inconclusive
+        } else {
+            Status::Conforms
+        }
+    }
+
+    /// Whether something was judged, and nothing fails the run.
+    pub fn passed(&self) -> bool {
+        self.status() == Status::Conforms
+    }
+
+    /// The findings that fail the run.
+    pub fn failures(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.fails)
+    }
+
+    /// The server and its profile, on one line.
+    pub(crate) fn subject(&self) -> String {
+        format!("{}, held to the profile {}: {}", self.server, self.profile, self.profile_reason)
+    }
+
+    /// What was run, on one line.
+    fn extent(&self) -> String {
+        let seed = self.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
+        let protocols = self.protocols.iter().map(|version| format!("RESP{version}")).join(" and ");
+        format!(
+            "{} of {} judged in {:.1} s, in {protocols}{seed}",
+            counted(self.steps, "step"),
+            counted(self.cases, "case"),
+            self.seconds
+        )
+    }
+
+    /// The result, on one line.
+    fn conclusion(&self) -> String {
+        let by_class = self.failures().map(|finding| finding.class).dedup_with_count();
+        let classes = by_class.map(|(count, class)| format!("{count} {}", class.name())).join(", ");
+        let others = match self.findings.len() - self.failures().count() {
+            0 => String::new(),
+            count => format!("; {count} known or minor"),
+        };
+        match (self.status(), &self.stopped) {
+            (Status::Conforms, _) => format!("Conforms{others}"),
+            (Status::Diverges, _) => format!(
+                "Diverges: {} ({classes}){others}",
+                counted(self.failures().count(), "finding")
+            ),
+            (Status::BadInput, _) => "Some files are invalid".into(),
+            (Status::Inconclusive, Some(why)) => format!("Inconclusive: {why}"),
+            (Status::Inconclusive, None) => "Inconclusive: nothing could be judged".into(),
+        }
+    }
+
+    /// All that qualifies the result.
+    fn remarks(&self) -> impl Iterator<Item = String> {
+        let fixed = self.fixed.iter().map(|name| format!("Fixed: {name} no longer shows; --update-known takes it out of the known divergences."));
+        let stopped = self
+            .stopped
+            .iter()
+            .filter(|_| self.status() != Status::Inconclusive)
+            .map(|why| format!("The run ended early: {why}."));
+        fixed.chain(stopped).chain(self.notes.iter().cloned())
+    }
+
+    pub(crate) fn count(
+        &mut self,
+        tally: &Tally,
+        server: &Capabilities,
+        faults: EnumSet<Disruption>,
+    ) {
+        (self.version, self.cases, self.steps) = (FORMAT_VERSION, tally.cases, tally.steps);
+        self.history_digest = format!("{:016x}", tally.digest);
+        self.coverage = Coverage::of(tally, server, faults);
+    }
+
+    /// Keeps one finding for each name, the shortest, and all in order of rank.
+    pub(crate) fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            match self.findings.iter_mut().find(|old| old.name == finding.name) {
+                Some(old) if (!finding.fails, finding.steps) < (!old.fails, old.steps) => {
+                    *old = finding
+                }
+                Some(_) => {}
+                None => self.findings.push(finding),
+            }
+        }
+        self.findings.sort_by(|a, b| {
+            (!a.fails, a.class, a.steps, &a.name).cmp(&(!b.fails, b.class, b.steps, &b.name))
+        });
+    }
+
+    /// The command that replays a finding, if the findings were saved in `folder`.
+    fn replay_command(&self, finding: &Finding, folder: Option<&Path>) -> Option<String> {
+        let path = folder?.join(&finding.scenario);
+        let path = crate::text::shell_word(&path.to_string_lossy());
+        Some(format!("streamcheck replay {} {path}", self.server_arguments.as_ref()?))
+    }
+}
+
+impl Finding {
+    /// Writes the scenario into a folder, and gives its path.
+    pub fn save_in(&self, folder: &Path) -> Result<std::path::PathBuf> {
+        let path = folder.join(format!("{}.yaml", crate::text::slug(&self.name)));
+        replace_file(&path, &self.yaml).map(|()| path)
+    }
+}

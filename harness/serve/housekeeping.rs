@@ -1,0 +1,115 @@
+//! The commands outside the model that clients and test suites need before they get to streams.
+
+use streamcheck_model::{Bytes, ClientId, Command, Expected, NodeLimits, Protocol, Release, Reply};
+use streamcheck_model::{digits, integer, word};
+
+use super::Embedded;
+use crate::target::Backend;
+
+impl Embedded {
+    /// The reply, if the command is housekeeping.
+    pub(super) fn housekeeping(&mut self, client: ClientId, command: &[Bytes]) -> Option<Reply> {
+        if Command::identify(command).is_some() || self.model.in_transaction(client) {
+            return None;
+        }
+        let upper = Vec::from_iter(command.iter().map(|word| word.to_ascii_uppercase()));
+        let ok = Reply::status("OK");
+        Some(match upper.iter().map(|word| &word[..]).collect::<Vec<&[u8]>>()[..] {
+            [b"PING"] => Reply::status("PONG"),
+            [b"PING" | b"ECHO", _] => Reply::Bulk(command[1].clone()),
+            [b"HELLO"] => self.hello(client, self.protocol(client)),
+            [b"HELLO", b"2", ..] => self.hello(client, Protocol::Resp2),
+            [b"HELLO", b"3", ..] => self.hello(client, Protocol::Resp3),
+            [b"HELLO", ..] => Reply::error("NOPROTO unsupported protocol version"),
+            [b"INFO", ..] => Reply::bulk(self.info()),
+            [b"TIME"] => {
+                let ms = self.now_ms();
+                Reply::Array([ms / 1000, ms % 1000 * 1000].map(digits).map(Reply::Bulk).into())
+            }
+            [b"SELECT", b"0"]
+            | [b"CLIENT", b"SETNAME" | b"SETINFO", ..]
+            | [b"FUNCTION", b"FLUSH"] => ok,
+            [b"SELECT", _] => Reply::error("ERR DB index is out of range"),
+            [b"CLIENT", b"ID"] => Reply::Int(client.0 as i64),
+            [b"DBSIZE"] => Reply::Int(self.keys().len() as i64),
+            [b"SCAN", _] | [b"SCAN", _, b"COUNT", _] => {
+                let keys = self.keys().into_iter().map(Reply::Bulk);
+                Reply::Array(vec![Reply::bulk("0"), Reply::Array(keys.collect())])
+            }
+            [b"FLUSHALL" | b"FLUSHDB", ..] => {
+                self.execute(client, &[vec![word("DEL")], self.keys()].concat());
+                ok
+            }
+            [b"CONFIG", b"GET", pattern] => self.settings(pattern).to_reply(self.protocol(client)),
+            [b"CONFIG", b"SET", name, value] => match self.configure(name, value) {
+                Some(()) => ok,
+                None => {
+                    Reply::error("ERR only the stream-node-max settings can be set, to a number")
+                }
+            },
+            _ => return None,
+        })
+    }
+
+    fn keys(&self) -> Vec<Bytes> {
+        self.model.keyspace().iter().map(|(key, _)| key.clone()).collect()
+    }
+
+    /// The product and version whose behaviour the server has.
+    fn claim(&self) -> (&'static str, String) {
+        match self.model.setup().profile.line().reference() {
+            Release::Redis(major, minor, patch) => ("redis", format!("{major}.{minor}.{patch}")),
+            Release::Valkey(major, minor, patch) => ("valkey", format!("{major}.{minor}.{patch}")),
+        }
+    }
+
+    fn hello(&mut self, client: ClientId, protocol: Protocol) -> Reply {
+        match protocol {
+            Protocol::Resp2 => self.resp3_clients.remove(&client),
+            Protocol::Resp3 => self.resp3_clients.insert(client),
+        };
+        let (product, version) = self.claim();
+        let fields = vec![
+            ("server", Expected::Bulk(word(product))),
+            ("version", Expected::Bulk(version.as_bytes().into())),
+            ("proto", Expected::Int(protocol as i64)),
+            ("id", Expected::Int(client.0 as i64)),
+            ("mode", Expected::Bulk(word("standalone"))),
+            ("role", Expected::Bulk(word("master"))),
+            ("modules", Expected::List(Vec::new())),
+        ];
+        Expected::Record(fields).to_reply(protocol)
+    }
+
+    fn info(&self) -> String {
+        let ((product, version), own) = (self.claim(), env!("CARGO_PKG_VERSION"));
+        let blocked = self.model.blocked().count();
+        format!(
+            "# Server\r\n{product}_version:{version}\r\nstreamcheck_version:{own}\r\n\r\n\
+             # Clients\r\nblocked_clients:{blocked}\r\n"
+        )
+    }
+
+    fn node_limits(&self) -> NodeLimits {
+        self.model.setup().node_limits.unwrap_or_default()
+    }
+
+    fn settings(&self, pattern: &[u8]) -> Expected {
+        let (limits, pattern) = (self.node_limits(), pattern.to_ascii_lowercase());
+        let matches = |name: &[u8]| {
+            pattern.strip_suffix(b"*").map_or(pattern == name, |start| name.starts_with(start))
+        };
+        let found = limits.settings().into_iter().filter(|(name, _)| matches(name.as_bytes()));
+        Expected::Record(found.map(|(name, value)| (name, Expected::Bulk(digits(value)))).collect())
+    }
+
+    fn configure(&mut self, name: &[u8], value: &[u8]) -> Option<()> {
+        let (limits, value) = (self.node_limits(), integer(value)?.try_into().ok()?);
+        self.set_node_limits(match name {
+            b"STREAM-NODE-MAX-ENTRIES" => NodeLimits { entries: value, ..limits },
+            b"STREAM-NODE-MAX-BYTES" => NodeLimits { bytes: value, ..limits },
+            _ => return None,
+        });
+        Some(())
+    }
+}

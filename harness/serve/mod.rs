@@ -1,0 +1,10 @@
+//! The model as a server: inside this process, behind a loopback socket, or with a planted fault.
+
+mod embedded;
+mod housekeeping;
+mod planted;
+mod socket;
+
+pub use embedded::Embedded;
+pub use planted::{Plant, Planted};
+pub use socket::serve;

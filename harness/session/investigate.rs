@@ -1,0 +1,192 @@
+//! From a divergence somewhere in a long case to a minimal scenario that is sure to show it.
+
+use std::time::{Duration, Instant};
+
+use streamcheck_model::{Bugs, Command};
+
+use super::probe::{Halted, Probe};
+use super::sighting::Sighting;
+use crate::plan::{Actor, Plan, Reads};
+use crate::run::{Halt, Pace};
+use crate::scenario::Scenario;
+use crate::shrink::{Oracle, shrink};
+use crate::triage::Class;
+
+const SHRINK_TIME: Duration = Duration::from_secs(15);
+const MOST_ROUNDS: usize = 4;
+/// A divergence gets so many chances to show again.
+const ATTEMPTS: usize = 3;
+
+impl Probe<'_> {
+    /// The confirmed sighting, or none if it does not show again. If the run is halted while a
+    /// reproduced sighting is being shrunk, the smallest so far is left in `best`.
+    pub fn investigate(
+        &mut self,
+        first: &Sighting,
+        shrinks: bool,
+        best: &mut Option<Sighting>,
+    ) -> Halted<Option<Sighting>> {
+        self.is_alone = first.divergence.symptom.kind.breaks_server();
+        let Some(located) = self.locate(first)? else { return Ok(None) };
+        let mut smallest = located.clone();
+        if shrinks {
+            let outcome = self.minimize(&mut smallest);
+            *best = Some(smallest.clone()).filter(|sighting| !sighting.depends_on_timing());
+            outcome?;
+        }
+        for candidate in [&smallest, &located] {
+            let scenario =
+                if candidate.shows_state() { candidate.prefix() } else { candidate.written_out() };
+            let confirmed = self.look(
+                &scenario,
+                Reads::last(scenario.steps.len()),
+                Pace::confirming(self.server()),
+                first.bug,
+            )?;
+            if confirmed.is_some() {
+                return Ok(confirmed);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Runs the case again alone, to find the step at fault.
+    fn locate(&mut self, first: &Sighting) -> Halted<Option<Sighting>> {
+        let (scenario, pace) = (first.prefix(), Pace::replaying(self.server()));
+        let (reads, mut found) = (Reads::thorough(scenario.steps.len()), None);
+        for _ in 0..ATTEMPTS {
+            found = self.look(&scenario, reads, pace, first.bug)?;
+            if found.is_some() {
+                break;
+            }
+        }
+        let Some(mut found) = found else { return Ok(None) };
+        // A long case is not read after every step, so the step is found by halving.
+        let mut good = if reads == Reads::Dense { found.step() } else { 0 };
+        while found.shows_state() && good < found.step() {
+            let middle = good.midpoint(found.step());
+            let part = scenario.with_steps(scenario.steps[..=middle].to_vec());
+            match self.look(&part, Reads::Sparse(usize::MAX), pace, first.bug)? {
+                Some(earlier) => found = earlier,
+                None => good = middle + 1,
+            }
+        }
+        Ok(Some(found))
+    }
+
+    /// Shrinks, and goes on from there if the same fault shows in a plainer read or one step sooner.
+    fn minimize(&mut self, best: &mut Sighting) -> Halted<()> {
+        let deadline = Instant::now() + SHRINK_TIME;
+        for _ in 0..MOST_ROUNDS {
+            let start = if best.shows_state() { best.prefix() } else { best.written_out() };
+            let (server, hazards) = (self.server(), best.trial.plan.hazards);
+            let mut oracle = Likeness { probe: self, best, hazards, deadline, halt: None };
+            let smallest = shrink(start, server, &mut oracle);
+            if let Some(halt) = oracle.halt {
+                return Err(halt);
+            }
+            match self.neighbour(&smallest, best)? {
+                Some(simpler) if Instant::now() < deadline => *best = simpler,
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn neighbour(&mut self, smallest: &Scenario, best: &Sighting) -> Halted<Option<Sighting>> {
+        let count = smallest.steps.len();
+        if Reads::thorough(count * 20) != Reads::Dense || best.class() == Class::Crash {
+            return Ok(None);
+        }
+        let without = |gone: usize| {
+            smallest.with_steps(
+                [&smallest.steps[..gone], &smallest.steps[(gone + 1).min(count)..]].concat(),
+            )
+        };
+        let cases = (0..=count).map(without).filter_map(|scenario| {
+            let plan = Plan::new(&scenario, self.server(), Reads::Dense).ok()?;
+            (!scenario.steps.is_empty() && best.trial.plan.hazards.is_superset(plan.hazards))
+                .then_some((scenario, plan))
+        });
+        let trials = self.run(cases.collect(), Pace::shrinking(self.server()))?;
+        let length = |sighting: &Sighting| sighting.written_out().steps.len();
+        let is_simpler = |other: &Sighting| {
+            let is_same_step = other.trial.scenario == *smallest
+                && other.divergence.symptom != best.divergence.symptom;
+            let is_akin = other.class() == best.class() || other.bug.is_some();
+            is_akin
+                && (length(other) < length(best) || (is_same_step && length(other) == length(best)))
+        };
+        Ok(trials.iter().filter_map(|trial| self.sighting(trial, best.bug)).find(is_simpler))
+    }
+}
+
+/// Accepts the candidates that show the same divergence as the best so far.
+struct Likeness<'a, 's> {
+    probe: &'a mut Probe<'s>,
+    best: &'a mut Sighting,
+    /// A candidate may meet no other fatal bug's precondition.
+    hazards: Bugs,
+    deadline: Instant,
+    halt: Option<Halt>,
+}
+
+impl Likeness<'_, '_> {
+    fn is_alike(&self, other: &Sighting) -> bool {
+        let (own, culprit) = (&self.best.divergence, self.best.culprit().actor());
+        let is_same_fault = match self.best.bug {
+            Some(_) => true,
+            // Several steps may lead up to a crash, and any may be the one that sets it off.
+            None if own.symptom.kind.breaks_server() => {
+                other.divergence.symptom.kind == own.symptom.kind
+            }
+            // What EXEC does is what some queued command does.
+            None => {
+                other.divergence.symptom == own.symptom
+                    && [other.culprit().actor(), Actor::Command(Command::Exec)].contains(&culprit)
+            }
+        };
+        is_same_fault && (other.shows_state() || other.exposing_read().is_none())
+    }
+}
+
+impl Oracle for Likeness<'_, '_> {
+    fn width(&self) -> usize {
+        const STEPS_AT_ONCE: usize = 400;
+        if self.best.divergence.symptom.kind.breaks_server() {
+            1
+        } else {
+            (STEPS_AT_ONCE / (self.best.step() + 1)).clamp(2, 64)
+        }
+    }
+
+    fn first_failing(&mut self, candidates: &[Scenario]) -> Option<(usize, Scenario)> {
+        let server = self.probe.server();
+        let reads = Reads::AroundLast(
+            self.best.exposing_read().filter(|_| self.best.shows_state()).map(|read| read.command),
+        );
+        let planned = candidates.iter().enumerate().filter_map(|(index, scenario)| {
+            let plan = Plan::new(scenario, server, reads)
+                .ok()
+                .filter(|plan| self.hazards.is_superset(plan.hazards))?;
+            Some((index, (scenario.clone(), plan)))
+        });
+        let (indices, cases): (Vec<usize>, Vec<_>) = planned.unzip();
+        let trials = self
+            .probe
+            .run(cases, Pace::shrinking(server))
+            .map_err(|halt| self.halt = Some(halt))
+            .ok()?;
+        let mut sightings = indices
+            .into_iter()
+            .zip(&trials)
+            .filter_map(|(index, trial)| Some((index, self.probe.sighting(trial, self.best.bug)?)));
+        let (index, sighting) = sightings.find(|(_, sighting)| self.is_alike(sighting))?;
+        *self.best = sighting;
+        Some((index, self.best.prefix()))
+    }
+
+    fn is_spent(&self) -> bool {
+        self.halt.is_some() || Instant::now() > self.deadline
+    }
+}

@@ -1,0 +1,239 @@
+//! One thread of a check: it runs batches of cases, and follows up what they show.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use streamcheck_model::Bugs;
+
+use super::check::Check;
+use super::ledger::Claim;
+use super::probe::{Halted, Probe, Trial};
+use super::sighting::Sighting;
+use crate::generate::{Generator, tour};
+use crate::judge::Kind;
+use crate::plan::{Plan, Reads, Trigger};
+use crate::report::{Finding, Tally};
+use crate::run::{End, Pace};
+use crate::scenario::upstream;
+use crate::triage::{Class, Fault};
+
+pub struct Job<'a> {
+    pub check: &'a Check<'a>,
+    pub probe: Probe<'a>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(check: &'a Check<'a>, probe: Probe<'a>) -> Job<'a> {
+        Job { check, probe }
+    }
+
+    /// Tries each command and option once, so that what the server lacks is one finding each.
+    pub fn tour(&mut self) -> Halted<()> {
+        let server = self.probe.server();
+        let planned = tour(&server.profile).into_iter().filter_map(|stop| {
+            let plan = Plan::new(&stop.scenario, server, Reads::AroundLast(None)).ok()?;
+            Some((stop.feature, (stop.scenario, plan)))
+        });
+        let (features, cases): (Vec<Trigger>, Vec<_>) = planned.unzip();
+        let trials = self.probe.run(cases, Pace::searching(server))?;
+        for (feature, trial) in features.into_iter().zip(&trials) {
+            let is_missing = |sighting: &Sighting| {
+                let divergence = &sighting.divergence;
+                let is_refused = divergence.symptom.kind == Kind::Refused
+                    || sighting.class() == Class::Unsupported;
+                is_refused && divergence.sent + 1 == trial.plan.ops.len()
+            };
+            if let Some(sighting) = self.probe.sighting(trial, None).filter(is_missing) {
+                self.record(&sighting, Fault::unsupported(feature, &sighting.divergence.symptom));
+            }
+        }
+        self.follow_up(trials)
+    }
+
+    pub fn search(&mut self) -> Halted<()> {
+        let (search, server) = (self.check.search, self.probe.server());
+        while let Some(numbers) = self.check.next_batch() {
+            let (obstacles, hazards) = {
+                let ledger = self.check.ledger();
+                (ledger.obstacles(), ledger.hazards)
+            };
+            let generator = Generator {
+                seed: search.seed,
+                server,
+                disruptions: search.faults,
+                obstacles: &obstacles,
+                hazards,
+            };
+            let mut cases =
+                Vec::from_iter(numbers.into_iter().map(|number| generator.case(number)));
+            // Cases that a crash cut short are run again.
+            while !cases.is_empty() && !self.check.is_over() {
+                self.probe.is_alone = false;
+                let trials = self.probe.run(cases, Pace::searching(server))?;
+                let has_breaker = trials.iter().any(|trial| trial.history.is_broken());
+                let (abandoned, run): (Vec<_>, Vec<_>) = trials
+                    .into_iter()
+                    .partition(|trial| has_breaker && matches!(trial.history.end, End::Abandoned));
+                let suspicious = self.count(run);
+                self.follow_up(suspicious)?;
+                let is_worthwhile = |trial: &&Arc<Trial>| {
+                    !self.check.is_out_of_time()
+                        && trial.plan.hazards.is_disjoint(self.check.ledger().hazards)
+                };
+                cases = abandoned
+                    .iter()
+                    .filter(is_worthwhile)
+                    .map(|trial| (trial.scenario.clone(), trial.plan.clone()))
+                    .collect();
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes over what other jobs have learnt, and tells which upstream bugs are still wanted.
+    fn catch_up(&mut self) -> Bugs {
+        let ledger = self.check.ledger();
+        self.probe.faults = ledger.faults.clone();
+        !ledger.bugs_seen
+    }
+
+    /// Judges and counts the trials, and gives those that show something new.
+    fn count(&mut self, mut trials: Vec<Arc<Trial>>) -> Vec<Arc<Trial>> {
+        let (wanted, mut tally) = (self.catch_up(), Tally::default());
+        trials.retain(|trial| {
+            let assessment = self.probe.assess(trial, wanted);
+            self.probe.assumed = assessment.bugs;
+            tally.add(&trial.plan, &assessment);
+            self.note_known(trial, &assessment);
+            !assessment.leads.is_empty()
+        });
+        self.check.ledger().tally.merge(&tally);
+        self.check.announce();
+        trials
+    }
+
+    /// Investigates until the trials show nothing new, or the check is over.
+    pub fn follow_up(&mut self, trials: Vec<Arc<Trial>>) -> Halted<()> {
+        /// One trial can show several faults, but must not hold up the search.
+        const MOST_VISITS: usize = 4;
+        let mut queue = VecDeque::from_iter(trials.into_iter().map(|trial| (trial, 0)));
+        while let Some((trial, visits)) = queue.pop_front().filter(|_| !self.check.is_over()) {
+            let wanted = self.catch_up();
+            let leads = self
+                .probe
+                .assess(&trial, wanted)
+                .leads
+                .into_iter()
+                .map(|lead| Sighting::new(&trial, lead));
+            let Some(sighting) =
+                leads.filter_map(|sighting| self.unless_postponed(sighting)).last()
+            else {
+                continue;
+            };
+            let claim = match sighting.bug {
+                _ if self.check.search.fail_fast => Claim::Everything,
+                Some(bug) => Claim::Bug(bug),
+                None => Claim::Symptom(sighting.divergence.symptom.clone()),
+            };
+            if !self.check.ledger().claims.insert(claim.clone()) {
+                // Another job is on to what may be the same fault.
+                std::thread::sleep(Duration::from_millis(2));
+                queue.push_back((trial, visits));
+                continue;
+            }
+            let outcome = self.pursue(&sighting, self.check.search.shrink);
+            self.check.ledger().claims.remove(&claim);
+            if outcome? && visits + 1 < MOST_VISITS {
+                queue.push_back((trial, visits + 1));
+            }
+        }
+        Ok(())
+    }
+
+    /// A bug that fails nothing should not hold up the search for those that do.
+    fn unless_postponed(&self, sighting: Sighting) -> Option<Sighting> {
+        let session = self.probe.session;
+        let Some(bug) = sighting
+            .bug
+            .filter(|&bug| !session.options.strict && session.profile().bugs().contains(bug))
+        else {
+            return Some(sighting);
+        };
+        let mut ledger = self.check.ledger();
+        if ledger.bugs_seen.insert(bug) {
+            ledger.postponed.push(sighting);
+        }
+        None
+    }
+
+    /// A tolerated bug's own scenario is minimal already, so it is tried before the case is shrunk.
+    pub fn write_up_postponed(&mut self) -> Halted<()> {
+        let postponed = std::mem::take(&mut self.check.ledger().postponed);
+        if self.check.search.fail_fast && self.check.ledger().has_failure() {
+            return Ok(());
+        }
+        for sighting in postponed {
+            let pace = Pace::confirming(self.probe.server());
+            let stock = match sighting.bug.and_then(upstream) {
+                Some(scenario) => {
+                    self.probe.look(&scenario.without_pins(), Reads::Dense, pace, sighting.bug)?
+                }
+                None => None,
+            };
+            match stock {
+                Some(stock) => self.record(&stock, stock.fault(&[])),
+                None => drop(self.pursue(&sighting, self.check.search.shrink)?),
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells whether the sighting was confirmed.
+    fn pursue(&mut self, first: &Sighting, shrinks: bool) -> Halted<bool> {
+        let mut so_far = None;
+        let outcome = self.probe.investigate(first, shrinks, &mut so_far);
+        let Some(sighting) = outcome.clone().unwrap_or(so_far) else {
+            return outcome.map(|_| {
+                self.record_unconfirmed(first);
+                false
+            });
+        };
+        // Another job may have explained it meanwhile.
+        self.catch_up();
+        if let Some(sighting) = self.probe.sighting(&sighting.trial, sighting.bug) {
+            self.record(&sighting, sighting.fault(&self.probe.faults));
+        }
+        outcome.map(|_| true)
+    }
+
+    fn record(&mut self, sighting: &Sighting, fault: Fault) {
+        let finding = self.probe.finding(sighting, &fault);
+        let mut ledger = self.check.ledger();
+        ledger.add_finding(finding);
+        ledger.hazards |= sighting.trial.plan.hazards;
+        match sighting.bug {
+            Some(bug) => ledger.bugs_seen |= bug,
+            None => ledger.add_fault(fault),
+        }
+        drop(ledger);
+        self.catch_up();
+        self.check.announce();
+    }
+
+    fn record_unconfirmed(&mut self, sighting: &Sighting) {
+        let fault = sighting.fault(&[]).named_by_symptom();
+        if sighting.depends_on_timing() {
+            *self.check.ledger().unconfirmed.entry(fault.name).or_default() += 1;
+            return;
+        }
+        let fault = Fault { name: format!("intermittent-{}", fault.name), ..fault };
+        let finding = self.probe.finding(sighting, &fault);
+        let summary = format!("{}. It did not show again when the case ran alone", finding.summary);
+        self.check
+            .ledger()
+            .intermittent
+            .entry(fault.name)
+            .or_insert(Finding { summary, ..finding });
+    }
+}
