@@ -65,6 +65,8 @@ struct Judge<'a> {
     op: usize,
     /// The model and the server no longer agree on who is blocked.
     has_lost_track: bool,
+    /// Some reader has timed out during the op being judged.
+    timed_out: bool,
 }
 
 pub fn judge(server: &Capabilities, plan: &Plan, history: &History, bugs: Bugs) -> Verdict {
@@ -94,6 +96,7 @@ pub fn judge(server: &Capabilities, plan: &Plan, history: &History, bugs: Bugs) 
         queued,
         op: 0,
         has_lost_track: false,
+        timed_out: false,
     };
     for record in &history.records {
         judge.judge_op(record);
@@ -152,6 +155,9 @@ impl Judge<'_> {
             }
         }
         self.judge_waits(answer.woken);
+        if std::mem::take(&mut self.timed_out) && plan.ops[self.op].send().is_none() {
+            self.verdict.situations[self.op] |= streamcheck_model::Situation::TimedOut;
+        }
         if let Some(why) = answer.undecidable {
             self.verdict.divergences.truncate(found);
             self.verdict.undecided = Some(why);
@@ -241,10 +247,11 @@ impl Judge<'_> {
             whole_expected: whole_expected.clone(),
         }));
 
-        // Once a reply is wrong, a broken guarantee would only say so again.
-        if let Some(send) =
-            self.plan.ops[sent].send().filter(|_| self.verdict.divergences.is_empty())
-        {
+        // Once a reply is wrong, or a bug has lost entries, a broken guarantee would only say so again.
+        let imitated = self.verdict.model.setup().bugs & self.verdict.bugs_met_by(self.op);
+        let is_sound = self.verdict.divergences.is_empty()
+            && !imitated.contains(streamcheck_model::Bug::MinidTruncatesIds);
+        if let Some(send) = self.plan.ops[sent].send().filter(|_| is_sound) {
             let resolved = words.is_none().then(|| self.bindings.resolve(&send.run.words));
             let words = words.or(resolved.as_deref()).unwrap_or_default();
             if let Err(breach) = self.guarantee.observe(send.run.command, words, reply) {

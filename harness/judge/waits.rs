@@ -99,6 +99,9 @@ impl<'a> Judge<'a> {
 
     fn judge_late(&mut self, client: ClientId, expected: Expected) {
         if let (Some(late), Some(sent)) = (self.late(client), self.blocked.remove(&client)) {
+            if expected == Expected::NilArray {
+                self.timed_out = true;
+            }
             self.keep(sent, &expected);
             self.compare(sent, expected, &late.reply, None);
             self.check_pin(sent, &late.reply);

@@ -107,7 +107,7 @@ impl Job<'_> {
                 None if assessment.leads.is_empty()
                     && assessment.judged_ops == trial.plan.ops.len() =>
                 {
-                    drop(ledger.fixed.insert(entry.name.clone()))
+                    ledger.fixed.extend([entry.name.clone()])
                 }
                 None => {}
             }

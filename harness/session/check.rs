@@ -41,9 +41,12 @@ impl Session {
         watcher: impl Fn(Progress) + Sync,
     ) -> Result<Report> {
         let (server, probe) = (&self.survey.capabilities, Probe::new(self)?);
-        // Only a strict check of a server that is ours goes looking for the crashes that are known.
-        let hazards =
-            if self.options.strict && !server.is_borrowed { Bugs::empty() } else { server.hazards };
+        // A server that is ours is searched for every crash that would fail the run.
+        let hazards = match (server.is_borrowed, self.options.strict) {
+            (true, _) => server.hazards,
+            (false, false) => server.hazards & server.profile.bugs(),
+            (false, true) => Bugs::empty(),
+        };
         let ledger =
             Mutex::new(Ledger { faults: probe.faults.clone(), hazards, ..Ledger::default() });
         let check = Check {

@@ -17,17 +17,27 @@ const MOST_ROUNDS: usize = 4;
 /// A divergence gets so many chances to show again.
 const ATTEMPTS: usize = 3;
 
+pub enum Conclusion {
+    Confirmed(Sighting),
+    /// Read after every step, the case shows a fault that is known.
+    Explained,
+    /// It does not show again.
+    Vanished,
+}
+
 impl Probe<'_> {
-    /// The confirmed sighting, or none if it does not show again. If the run is halted while a
-    /// reproduced sighting is being shrunk, the smallest so far is left in `best`.
+    /// If the run is halted while a sighting is being shrunk, the smallest so far is left in `best`.
     pub fn investigate(
         &mut self,
         first: &Sighting,
         shrinks: bool,
         best: &mut Option<Sighting>,
-    ) -> Halted<Option<Sighting>> {
+    ) -> Halted<Conclusion> {
         self.is_alone = first.divergence.symptom.kind.breaks_server();
-        let Some(located) = self.locate(first)? else { return Ok(None) };
+        let located = match self.locate(first)? {
+            Conclusion::Confirmed(located) => located,
+            other => return Ok(other),
+        };
         let mut smallest = located.clone();
         if shrinks {
             let outcome = self.minimize(&mut smallest);
@@ -43,24 +53,29 @@ impl Probe<'_> {
                 Pace::confirming(self.server()),
                 first.bug,
             )?;
-            if confirmed.is_some() {
-                return Ok(confirmed);
+            if let Some(confirmed) = confirmed {
+                return Ok(Conclusion::Confirmed(confirmed));
             }
         }
-        Ok(None)
+        Ok(Conclusion::Vanished)
     }
 
     /// Runs the case again alone, to find the step at fault.
-    fn locate(&mut self, first: &Sighting) -> Halted<Option<Sighting>> {
+    fn locate(&mut self, first: &Sighting) -> Halted<Conclusion> {
         let (scenario, pace) = (first.prefix(), Pace::replaying(self.server()));
         let (reads, mut found) = (Reads::thorough(scenario.steps.len()), None);
         for _ in 0..ATTEMPTS {
-            found = self.look(&scenario, reads, pace, first.bug)?;
+            let Some(trial) = self.try_one(&scenario, reads, pace)? else { break };
+            found = self.sighting(&trial, first.bug);
             if found.is_some() {
                 break;
             }
+            let assessment = self.assess(&trial, Bugs::empty());
+            if !assessment.leads.is_empty() || assessment.is_spoilt {
+                return Ok(Conclusion::Explained);
+            }
         }
-        let Some(mut found) = found else { return Ok(None) };
+        let Some(mut found) = found else { return Ok(Conclusion::Vanished) };
         // A long case is not read after every step, so the step is found by halving.
         let mut good = if reads == Reads::Dense { found.step() } else { 0 };
         while found.shows_state() && good < found.step() {
@@ -71,7 +86,7 @@ impl Probe<'_> {
                 None => good = middle + 1,
             }
         }
-        Ok(Some(found))
+        Ok(Conclusion::Confirmed(found))
     }
 
     /// Shrinks, and goes on from there if the same fault shows in a plainer read or one step sooner.
@@ -153,10 +168,12 @@ impl Likeness<'_, '_> {
 impl Oracle for Likeness<'_, '_> {
     fn width(&self) -> usize {
         const STEPS_AT_ONCE: usize = 400;
-        if self.best.divergence.symptom.kind.breaks_server() {
-            1
-        } else {
-            (STEPS_AT_ONCE / (self.best.step() + 1)).clamp(2, 64)
+        let steps = self.best.step() + 1;
+        match self.best.class() {
+            _ if self.best.divergence.symptom.kind.breaks_server() => 1,
+            // Candidates share their restarts and their waits, which cost more than their steps.
+            Class::Durability | Class::Blocking => (10 * STEPS_AT_ONCE / steps).clamp(2, 128),
+            _ => (STEPS_AT_ONCE / steps).clamp(2, 64),
         }
     }
 

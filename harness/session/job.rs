@@ -7,6 +7,7 @@ use std::time::Duration;
 use streamcheck_model::Bugs;
 
 use super::check::Check;
+use super::investigate::Conclusion;
 use super::ledger::Claim;
 use super::probe::{Halted, Probe, Trial};
 use super::sighting::Sighting;
@@ -193,18 +194,23 @@ impl<'a> Job<'a> {
     fn pursue(&mut self, first: &Sighting, shrinks: bool) -> Halted<bool> {
         let mut so_far = None;
         let outcome = self.probe.investigate(first, shrinks, &mut so_far);
-        let Some(sighting) = outcome.clone().unwrap_or(so_far) else {
-            return outcome.map(|_| {
+        let confirmed = match &outcome {
+            Ok(Conclusion::Confirmed(sighting)) => Some(sighting),
+            Ok(Conclusion::Explained) => None,
+            Ok(Conclusion::Vanished) => {
                 self.record_unconfirmed(first);
-                false
-            });
+                None
+            }
+            Err(_) => so_far.as_ref(),
         };
         // Another job may have explained it meanwhile.
         self.catch_up();
-        if let Some(sighting) = self.probe.sighting(&sighting.trial, sighting.bug) {
+        if let Some(sighting) =
+            confirmed.and_then(|sighting| self.probe.sighting(&sighting.trial, sighting.bug))
+        {
             self.record(&sighting, sighting.fault(&self.probe.faults));
         }
-        outcome.map(|_| true)
+        outcome.map(|conclusion| matches!(conclusion, Conclusion::Confirmed(_)))
     }
 
     fn record(&mut self, sighting: &Sighting, fault: Fault) {
@@ -223,6 +229,9 @@ impl<'a> Job<'a> {
 
     fn record_unconfirmed(&mut self, sighting: &Sighting) {
         let fault = sighting.fault(&[]).named_by_symptom();
+        if std::env::var("SCDEBUG").is_ok() {
+            eprintln!("{}", self.probe.finding(sighting, &fault));
+        } //DEBUG
         if sighting.depends_on_timing() {
             *self.check.ledger().unconfirmed.entry(fault.name).or_default() += 1;
             return;

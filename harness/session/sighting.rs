@@ -41,7 +41,8 @@ impl Sighting {
 
     /// The index of the step at or after which it shows.
     pub fn step(&self) -> usize {
-        self.plan().ops[self.divergence.op].step
+        let late = self.trial.history.late(self.divergence.sent).map_or(0, |late| late.after_op);
+        self.plan().ops[self.divergence.op.max(late)].step
     }
 
     pub fn culprit(&self) -> &Op {
@@ -233,8 +234,8 @@ fn rows_of(model: &Model) -> Vec<PendingRow> {
 
 fn timeline(sighting: &Sighting, scenario: &Scenario) -> Vec<Event> {
     let (Trial { plan, history, .. }, sent) = (&*sighting.trial, sighting.divergence.sent);
-    let ops = (0..=sighting.divergence.op)
-        .filter(|&op| plan.ops[op].is_step || (op == sent && plan.ops[op].is_read_back()));
+    let ops = (0..plan.ops.len()).take_while(|&op| plan.ops[op].step <= sighting.step());
+    let ops = ops.filter(|&op| plan.ops[op].is_step || (op == sent && plan.ops[op].is_read_back()));
     let events = ops.zip(&scenario.steps).skip(scenario.steps.len().saturating_sub(MOST_EVENTS));
     let event = |(op, step): (usize, &Step)| Event {
         client: step.client().map(|client| client.to_string()),

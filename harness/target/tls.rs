@@ -23,11 +23,12 @@ impl Tls {
             Some(path) => certificates(path)?,
             None => rustls_native_certs::load_native_certs().certs,
         });
-        let builder =
-            ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-                .with_safe_default_protocol_versions()
-                .map_err(|error| Error::Input(error.to_string()))?
-                .with_root_certificates(roots);
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let builder = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .map_err(|error| Error::Input(error.to_string()))?
+            .with_root_certificates(roots);
         let config = match &files.identity {
             Some((chain, key)) => {
                 let secret =

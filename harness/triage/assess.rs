@@ -30,6 +30,8 @@ pub struct Assessment {
     pub seen: Vec<(usize, Divergence)>,
     /// How many ops were judged before the server's state left the model's.
     pub judged_ops: usize,
+    /// A known fault spoilt the state there.
+    pub is_spoilt: bool,
 }
 
 /// Something to report.
@@ -108,7 +110,9 @@ impl Assessor<'_> {
                 leads.push(Lead { bug, divergence, verdict: verdict.clone() });
             }
         }
-        Assessment { verdict, bugs, leads, seen, judged_ops }
+        let is_spoilt =
+            seen.iter().any(|(fault, _)| self.faults[*fault].reach == Reach::Everything);
+        Assessment { verdict, bugs, leads, seen, judged_ops, is_spoilt }
     }
 
     fn read(&self, plan: &Plan, history: &History, bugs: Bugs) -> Reading {

@@ -56,7 +56,8 @@ pub fn xadd(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
     if let Some(first) = sender.as_ref().and_then(|sender| sender.repeats(stream, call, fields)) {
         return Ok(Expected::Id(first));
     }
-    let id = choose_id(call, asked, stream.last_id())?;
+    let id = choose_id(call, asked, stream.last_id())
+        .inspect_err(|_| sender.iter().for_each(|sender| sender.fail(stream, call)))?;
     call.risks(stream.entries.nodes.would_disorder(id), Bug::IdBelowTombstone);
     stream.entries.append(id, fields.into(), call.setup.node_limits);
     call.log(call.now, None, || {

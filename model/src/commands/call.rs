@@ -38,6 +38,8 @@ pub(crate) struct Trace {
     pub log: Vec<Logged>,
     /// Some stream has had an idempotency record, so expiry is worth looking for.
     pub has_records: bool,
+    /// Some reader has waited with CLAIM. The server may look at its key again at any time.
+    pub has_claim_watch: bool,
 }
 
 pub(crate) struct Call<'a> {

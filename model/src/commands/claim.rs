@@ -55,16 +55,17 @@ pub fn xclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
     let moves_cursor = last_id > member.group.cursor;
     member.group.cursor = member.group.cursor.max(last_id);
     attempt(&mut member, call);
-    let (mut taken, mut changed) = (Vec::new(), false);
+    let (mut taken, mut has_logged_cursor) = (Vec::new(), false);
     for id in ids {
+        let is_owned = member.group.pending().get(&id).is_some_and(|row| row.owner.is_some());
         match claim.apply(&mut member, call, id) {
             Outcome::Taken(reply) => taken.push(reply),
-            Outcome::Swept => changed = true,
+            Outcome::Swept => has_logged_cursor |= is_owned,
             Outcome::Left => {}
         }
     }
-    if moves_cursor && taken.is_empty() {
-        member.log_cursor(call, changed.then_some(Bug::EntriesReadNotReplicated));
+    if moves_cursor && taken.is_empty() && !has_logged_cursor {
+        member.log_cursor(call, None);
     }
     Ok(Expected::List(taken))
 }
@@ -93,10 +94,16 @@ pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Resul
     let (entries, group) = needed_group(keys, call, key, group_name)?;
     let mut member = Member { key, group_name, name, entries, group };
     attempt(&mut member, call);
+    let most_rows = count.saturating_mul(ROWS_EXAMINED_PER_COUNT);
+    let examined = member.group.pending().range(start..).take(most_rows);
+    call.risks(
+        examined.filter(|row| entries.get(*row.0).is_none()).count() > count,
+        Bug::AutoclaimCountOverflow,
+    );
     let row_from =
         |member: &Member, id: Id| member.group.pending().range(id..).next().map(|row| *row.0);
     let (mut next, mut taken, mut swept) = (row_from(&member, start), Vec::new(), Vec::new());
-    for _ in 0..count.saturating_mul(ROWS_EXAMINED_PER_COUNT) {
+    for _ in 0..most_rows {
         let Some(id) = next.filter(|_| taken.len() + swept.len() < count) else { break };
         match claim.apply(&mut member, call, id) {
             Outcome::Taken(reply) => taken.push(reply),

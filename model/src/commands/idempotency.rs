@@ -66,6 +66,13 @@ impl<'a> Sender<'a> {
         Some(first)
     }
 
+    pub fn fail(&self, stream: &mut Stream, call: &mut Call) {
+        let producers = &mut stream.idempotency.producers;
+        if !producers.contains_key(self.producer) && call.imitates(Bug::FailedAddTracksProducer) {
+            producers.insert(self.producer.clone(), Default::default());
+        }
+    }
+
     pub fn record(&self, stream: &mut Stream, call: &mut Call, fields: &[Bytes], id: Id) {
         let evicted = stream.idempotency.record(self.producer, self.token(fields), id);
         call.trace.has_records = true;

@@ -72,8 +72,11 @@ fn take(keys: &mut Keyspace, call: &mut Call, key: &Bytes) -> Option<Value> {
 fn put(keys: &mut Keyspace, call: &mut Call, key: &Bytes, value: Value) {
     let old = take(keys, call, key);
     call.note_if(old.is_some(), Situation::Overwritten);
-    if let Value::Stream(_) = value {
+    if let Value::Stream(stream) = &value {
         call.stir(key);
+        if stream.idempotency.has_idle_producer() {
+            call.trace.undecidable = Some("a producer with no records may be swept at any moment");
+        }
     }
     keys.values.insert(key.clone(), value);
     call.log_verbatim(None);

@@ -60,9 +60,7 @@ impl Member<'_> {
             let words = || self.group_command("CREATECONSUMER", [self.name.clone()]);
             call.log(call.now, creation_omitted_by, words);
         }
-        if let Some(consumer) = self.group.consumer_mut(self.name) {
-            consumer.seen = call.now;
-        }
+        self.group.see(self.name, call.now);
     }
 
     /// Makes the consumer the owner of a row.
@@ -71,25 +69,26 @@ impl Member<'_> {
         if let Some(consumer) = self.group.consumer_mut(self.name) {
             consumer.active = Some(call.now);
         }
-        call.log(delivered, None, || {
-            let start =
-                [word("XCLAIM"), self.key.clone(), self.group_name.clone(), self.name.clone()];
-            let row = [word("0"), id.to_bytes(), word("RETRYCOUNT"), digits(count)];
-            let rest =
-                [word("FORCE"), word("JUSTID"), word("LASTID"), self.group.cursor.to_bytes()];
-            [start, row, rest].concat()
-        });
+        call.log(delivered, None, || self.claim_command(self.name, id, count));
     }
 
-    /// Drops the row of an entry that is gone.
+    /// Drops the row of an entry that is gone. In the log, its owner's claim does the same.
     pub fn sweep(&mut self, call: &mut Call, id: Id) -> bool {
-        let existed = self.group.remove(id);
-        if call.note_if(existed, Situation::DeletedEntry) {
-            let words =
-                || vec![word("XACK"), self.key.clone(), self.group_name.clone(), id.to_bytes()];
-            call.log(call.now, None, words);
-        }
-        existed
+        let Some(row) = self.group.pending().get(&id).cloned() else { return false };
+        self.group.remove(id);
+        call.note(Situation::DeletedEntry);
+        call.log(call.now, None, || match &row.owner {
+            Some(owner) => self.claim_command(owner, id, row.count),
+            None => vec![word("XACK"), self.key.clone(), self.group_name.clone(), id.to_bytes()],
+        });
+        true
+    }
+
+    fn claim_command(&self, owner: &Bytes, id: Id, count: i64) -> Vec<Bytes> {
+        let start = [word("XCLAIM"), self.key.clone(), self.group_name.clone(), owner.clone()];
+        let row = [word("0"), id.to_bytes(), word("RETRYCOUNT"), digits(count)];
+        let rest = [word("FORCE"), word("JUSTID"), word("LASTID"), self.group.cursor.to_bytes()];
+        [start, row, rest].concat()
     }
 
     pub fn log_cursor(&self, call: &mut Call, omitted_by: Option<Bug>) {

@@ -24,6 +24,7 @@ mod trim;
 pub use args::integer;
 pub use call::Observed;
 pub(crate) use call::{Call, Trace};
+pub(crate) use progress::entries_read_given;
 pub(crate) use read::{Read, serve_woken};
-pub(crate) use read_group::has_claimable;
+pub(crate) use read_group::{has_claimable, has_unread};
 pub use table::Command;

@@ -63,6 +63,9 @@ pub fn lag(entries: &Entries, group: &Group, call: &mut Call) -> Option<i64> {
         Bug::LagNonzeroOnEmptied
     } else if group.cursor.max(entries.max_deleted_id) < entries.first_id() {
         call.note_if(by_counters != length, Situation::CursorBeforeHead);
+        if by_counters.is_none() && call.has(Behaviour::CautiousEntriesRead) {
+            return None;
+        }
         Bug::LagCountsTrimmed
     } else {
         call.note_if(gap, Situation::GapAhead);

@@ -124,40 +124,53 @@ impl Read {
 
     fn read_all(&self, keys: &mut Keyspace, call: &mut Call) -> Result<Option<Expected>> {
         let mut found = Vec::new();
-        for (key, from) in &self.keys {
-            match self.read_key(keys, call, key, *from, self.count.unwrap_or(usize::MAX))? {
+        let mut group = self.group.clone();
+        for (index, (key, from)) in self.keys.iter().enumerate() {
+            let follows_history =
+                self.keys[..index].last().is_some_and(|earlier| earlier.1 != From::Cursor);
+            if let Some(group) = &mut group {
+                group
+                    .claim_after
+                    .take_if(|_| follows_history && call.imitates(Bug::ClaimIgnoredAfterHistory));
+            }
+            match read_key(
+                keys,
+                call,
+                group.as_ref(),
+                (key, *from),
+                self.count.unwrap_or(usize::MAX),
+            )? {
                 Some(entries) => found.push((key.clone(), Expected::List(entries))),
                 None => call.note(Situation::NothingToRead),
             }
         }
         Ok((!found.is_empty()).then_some(Expected::ByKey(found)))
     }
+}
 
-    /// The entries for one key, or none if the reply leaves the key out.
-    fn read_key(
-        &self,
-        keys: &mut Keyspace,
-        call: &mut Call,
-        key: &Bytes,
-        from: From,
-        count: usize,
-    ) -> Result<Option<Vec<Expected>>> {
-        let entries = match (&self.group, from) {
-            (Some(options), _) => {
-                let Some(mut member) = member(keys, call, key, options)? else { return Ok(None) };
-                if let From::After(id) = from {
-                    return Ok(Some(read_group::history(&mut member, call, options, id, count)));
-                }
-                read_group::new_entries(&mut member, call, options, count)
+/// The entries for one key, or none if the reply leaves the key out.
+fn read_key(
+    keys: &mut Keyspace,
+    call: &mut Call,
+    group: Option<&GroupOptions>,
+    (key, from): (&Bytes, From),
+    count: usize,
+) -> Result<Option<Vec<Expected>>> {
+    let entries = match (group, from) {
+        (Some(options), _) => {
+            let Some(mut member) = member(keys, call, key, options)? else { return Ok(None) };
+            if let From::After(id) = from {
+                return Ok(Some(read_group::history(&mut member, call, options, id, count)));
             }
-            (None, From::After(id)) => {
-                let after = keys.get(key).into_iter().flat_map(|stream| stream.entries.after(id));
-                after.take(count).map(Expected::entry).collect()
-            }
-            (None, _) => Vec::from_iter(keys.get(key).and_then(|stream| last_entry(stream, call))),
-        };
-        Ok((!entries.is_empty()).then_some(entries))
-    }
+            read_group::new_entries(&mut member, call, options, count)
+        }
+        (None, From::After(id)) => {
+            let after = keys.get(key).into_iter().flat_map(|stream| stream.entries.after(id));
+            after.take(count).map(Expected::entry).collect()
+        }
+        (None, _) => Vec::from_iter(keys.get(key).and_then(|stream| last_entry(stream, call))),
+    };
+    Ok((!entries.is_empty()).then_some(entries))
 }
 
 fn member<'a>(
@@ -257,6 +270,7 @@ pub(crate) fn serve_woken(
     {
         options.show_up(&mut member, call);
     }
-    let entries = read.read_key(keys, call, key, from, read.count.unwrap_or(WOKEN_COUNT))?;
+    let entries =
+        read_key(keys, call, read.group.as_ref(), (key, from), read.count.unwrap_or(WOKEN_COUNT))?;
     Ok(Some(Expected::ByKey(vec![(key.clone(), Expected::List(entries.unwrap_or_default()))])))
 }

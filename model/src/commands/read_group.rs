@@ -65,8 +65,8 @@ fn claim_idle(member: &mut Member, call: &mut Call, min_idle: i64, count: usize)
             && first.turn > second.turn
             && first.delivered.high >= second.delivered.low
     };
-    if rows.windows(2).any(in_doubt) {
-        call.trace.undecidable = Some("two delivery times are too close to be put in order");
+    if rows.windows(2).any(in_doubt) || (rows.len() > 1 && member.group.has_seen_clock_go_back) {
+        call.trace.undecidable = Some("the clock does not show which delivery came first");
     }
 
     let mut replies = Vec::new();
@@ -75,12 +75,18 @@ fn claim_idle(member: &mut Member, call: &mut Call, min_idle: i64, count: usize)
             break;
         }
         let idle = call.now - row.delivered;
-        let is_idle = call.note_if(row.owner.is_none(), Situation::Unowned)
-            || (idle.high >= 0 && call.is_idle(id, row.delivered, min_idle));
+        let wraps = idle.high < 0 && call.imitates(Bug::ClaimTakesFutureRows);
+        let is_idle = wraps || call.is_idle(id, row.delivered, min_idle);
+
+        call.note_if(row.owner.is_none(), Situation::Unowned);
         match entries.get(id).filter(|_| is_idle) {
             Some(fields) => {
                 call.note(Situation::Claimed);
-                replies.push(with_history((id, fields), idle.not_negative(), row.count));
+                replies.push(with_history(
+                    (id, fields),
+                    if wraps { idle } else { idle.not_negative() },
+                    row.count,
+                ));
                 let count = one_more(call, row.count);
                 member.take(call, id, call.now, count);
             }
@@ -100,6 +106,17 @@ pub(crate) fn has_claimable(read: &Read, keys: &Keyspace, now: Span) -> bool {
         rows.any(|(id, row)| {
             stream.entries.get(*id).is_some() && (now - row.delivered).high >= *min_idle
         })
+    })
+}
+
+/// Whether a waiting group read would find new entries, as it does once its cursor is set back.
+pub(crate) fn has_unread(read: &Read, keys: &Keyspace) -> bool {
+    let mut streams = read.keys().filter_map(|key| keys.get(key));
+    streams.any(|stream| {
+        read.group
+            .iter()
+            .filter_map(|group| stream.groups.get(&group.name))
+            .any(|group| stream.entries.top_id() > group.cursor)
     })
 }
 

@@ -231,7 +231,7 @@ impl Command {
         let fits = match command {
             _ if arguments_first => command.fits(words),
             Command::Xsetid => words.len() == 3,
-            Command::Xtrim => words.len() >= 2,
+
             _ => command.family().unwrap_or(command).fits(words),
         };
         if !fits {

@@ -4,6 +4,7 @@ use super::Call;
 use super::args::Args;
 use super::delete::Policy;
 use crate::error::{Result, SYNTAX, require};
+use crate::state::Node;
 use crate::{Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, digits, word};
 
 #[derive(Clone, Copy)]
@@ -136,8 +137,8 @@ impl Trim {
                 drop_references(stream, call, &cut.ids);
             }
         }
-        if !cut.ids.is_empty() || !cut.nodes.is_empty() {
-            self.log(key, stream, call, cut.ids.is_empty());
+        if let Some(&highest) = cut.ids.last() {
+            self.log(key, stream, call, highest);
         }
         cut.ids.len()
     }
@@ -171,19 +172,30 @@ impl Trim {
             let whole = match self.threshold {
                 Threshold::MaxLen(length) if remaining <= length => break,
                 Threshold::MaxLen(length) => remaining - node.live >= length,
-                Threshold::MinId(lowest) => node.last_id < lowest,
+                Threshold::MinId(lowest) => node.last_id() < lowest,
             };
             let spared = !whole && self.approximate && self.policy == Policy::KeepReferences;
             if spared || cut.ids.len() + node.live > self.limit {
                 break;
             }
-            self.take(stream, call, placed.by_ref().take(node.live).map(|(id, _)| id), &mut cut);
+            let ids = placed.by_ref().take(node.live).map(|(id, _)| id);
+            let threshold = if whole { self.threshold } else { self.threshold_within(node, call) };
+            Trim { threshold, ..*self }.take(stream, call, ids, &mut cut);
             if !whole {
                 break;
             }
             cut.nodes.push(number);
         }
         cut
+    }
+
+    fn threshold_within(&self, node: &Node, call: &mut Call) -> Threshold {
+        let Threshold::MinId(lowest) = self.threshold else { return self.threshold };
+        let seeming = node.first_seeming_to_reach(lowest);
+        if seeming == node.first_reaching(lowest) || !call.imitates(Bug::MinidTruncatesIds) {
+            return self.threshold;
+        }
+        seeming.map_or(Threshold::MaxLen(0), Threshold::MinId)
     }
 
     /// With unknown nodes, a trim that depends on them may stop anywhere short of the threshold.
@@ -215,22 +227,28 @@ impl Trim {
     }
 
     /// An approximate trim is logged as the exact trim that it came to.
-    fn log(&self, key: &Bytes, stream: &Stream, call: &mut Call, removed_nothing: bool) {
-        if removed_nothing {
-            return;
-        }
-        let (by, threshold) = match (self.threshold, self.approximate) {
-            (Threshold::MaxLen(length), false) => ("MAXLEN", digits(length)),
-            (Threshold::MaxLen(_), true) => ("MAXLEN", digits(stream.length())),
-            (Threshold::MinId(lowest), false) => ("MINID", lowest.to_bytes()),
-            (Threshold::MinId(_), true) => {
-                ("MINID", stream.entries().next().map_or(Id::MAX, |(id, _)| id).to_bytes())
-            }
-        };
-        call.log(call.now, None, || {
+    fn log(&self, key: &Bytes, stream: &Stream, call: &mut Call, highest_removed: Id) {
+        let mut log = |by: &'static str, threshold: Bytes, omitted_by: Option<Bug>| {
             let words = [word("XTRIM"), key.clone(), word(by), threshold];
-            words.into_iter().chain(self.policy.word()).collect()
-        });
+            call.log(call.now, omitted_by, || {
+                words.into_iter().chain(self.policy.word()).collect()
+            });
+        };
+        match (self.threshold, self.approximate) {
+            (Threshold::MaxLen(length), false) => log("MAXLEN", digits(length), None),
+            (Threshold::MaxLen(_), true) => log("MAXLEN", digits(stream.length()), None),
+            (Threshold::MinId(lowest), false) => log("MINID", lowest.to_bytes(), None),
+            (Threshold::MinId(_), true) => {
+                let head =
+                    stream.entries.nodes.iter().next().map_or(Id::MAX, |(_, node)| node.first_id());
+                log("MINID", head.to_bytes(), None);
+                if let Some(lowest) = highest_removed.next().filter(|&lowest| lowest > head) {
+                    let bug = (self.policy != Policy::KeepReferences)
+                        .then_some(Bug::ApproximateMinidNotReplicated);
+                    log("MINID", lowest.to_bytes(), bug);
+                }
+            }
+        }
     }
 }
 

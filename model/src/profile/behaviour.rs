@@ -44,7 +44,7 @@ pub enum Behaviour {
     Idempotency,
     /// XNACK exists
     Nack,
-    /// entries-read is unknown for any cursor below max-deleted-entry-id
+    /// entries-read and lag may be unknown for any cursor below max-deleted-entry-id
     CautiousEntriesRead,
     /// MULTI inside MULTI spoils the transaction
     NestedMultiAborts,

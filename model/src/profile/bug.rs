@@ -31,6 +31,14 @@ pub enum Bug {
     ReadLastAfterDel,
     /// A delivery count of 2^63-1 turns negative at the next delivery
     DeliveryCountOverflows,
+    /// MINID misjudges entries whose IDs lie 2^31 or more from the first of their node
+    MinidTruncatesIds,
+    /// XREADGROUP ignores CLAIM for the keys that follow a history read
+    ClaimIgnoredAfterHistory,
+    /// After the clock steps back, XREADGROUP CLAIM takes rows that are not idle, and reports a negative time
+    ClaimTakesFutureRows,
+    /// An idempotent add that fails leaves its producer in pids-tracked
+    FailedAddTracksProducer,
     /// A DELREF trim keeps the pending rows of entries that were deleted earlier
     TrimDelrefSkipsDeleted,
     /// A replica does not learn entries-read from an ordinary group read
@@ -43,8 +51,14 @@ pub enum Bug {
     EmptyReadConsumerNotReplicated,
     /// XDELEX DELREF of a deleted entry clears its pending rows on the primary only
     DelrefNotReplicated,
+    /// What `MINID ~` with DELREF or ACKED trims inside a node comes back in the log and on replicas
+    ApproximateMinidNotReplicated,
     /// A log rewritten as commands loses the pending rows of deleted entries
     AofRewriteDropsDeletedPending,
+    /// A log rewritten as commands loses the idempotency records of deleted entries
+    AofRewriteDropsDeletedIdmp,
+    /// A log rewritten as commands loses the counters of a stream whose last ID is below a deleted one
+    AofRewriteDropsCounters,
     /// A log rewritten as commands loses idempotency records and settings
     IdmpLostInAofRewrite,
     /// A suppressed duplicate is counted on the primary only
@@ -55,7 +69,7 @@ pub enum Bug {
     IdBelowTombstone,
     /// A trim that empties a node which ends in a deleted entry makes snapshots unloadable
     EmptyNodeRdbUnloadable,
-    /// A huge XAUTOCLAIM COUNT overflows a heap buffer
+    /// XAUTOCLAIM overflows a heap buffer if COUNT is huge, or is less than the deleted entries
     AutoclaimCountOverflow,
     /// XACKDEL with more than eight IDs overflows a stack buffer
     AckdelManyIdsOverflow,
@@ -107,6 +121,13 @@ impl Bug {
             LagNegativeSetid => (all - Redis62, redis!("issues/15488")),
             ReadLastAfterDel => (Valkey9.into(), redis!("issues/13628")),
             DeliveryCountOverflows => (all - Redis88, None),
+            MinidTruncatesIds => (Redis62.into(), redis!("issues/9410")),
+            AofRewriteDropsCounters => (Redis70.into(), None),
+            ClaimIgnoredAfterHistory
+            | ClaimTakesFutureRows
+            | FailedAddTracksProducer
+            | AofRewriteDropsDeletedIdmp
+            | ApproximateMinidNotReplicated => (Redis86 | Redis88, None),
             TrimDelrefSkipsDeleted => (Redis86 | Redis88, redis!("pull/15581")),
             EntriesReadNotReplicated | EntriesReadLostInAof => {
                 (Redis70 | Redis72, redis!("pull/12898"))
@@ -120,7 +141,8 @@ impl Bug {
             IdmpNeverExpiresAfterRename => (fixed, redis!("pull/14897")),
             IdBelowTombstone => (all, None),
             EmptyNodeRdbUnloadable => (Redis88.into(), redis!("issues/15808")),
-            AutoclaimCountOverflow | AckdelManyIdsOverflow => (fixed, None),
+            AutoclaimCountOverflow => (fixed, redis!("pull/11003")),
+            AckdelManyIdsOverflow => (fixed, redis!("pull/14513")),
         };
         let fatal_to = match self {
             IdBelowTombstone => Some(Redis(0, 0, 0)..=Valkey(u32::MAX, 0, 0)),

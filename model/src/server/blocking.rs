@@ -1,7 +1,7 @@
 //! Blocked readers: who waits, who is served and in what order, and who times out.
 
 use super::{ClientId, Model};
-use crate::commands::{Call, Read, has_claimable, serve_woken};
+use crate::commands::{Call, Read, has_claimable, has_unread, serve_woken};
 use crate::{Behaviour, Bytes, Expected, Situation, Span};
 
 #[derive(Clone, Debug)]
@@ -49,7 +49,9 @@ impl Model {
     pub(super) fn block(&mut self, client: ClientId, read: Read, now: Span) {
         self.trace.situations |= Situation::Blocked;
         let deadline = read.timeout_ms.filter(|&ms| ms > 0).map(|ms| now + Span::exact(ms));
-        self.waiters.push(Waiter { client, read, deadline });
+        let waiter = Waiter { client, read, deadline };
+        self.trace.has_claim_watch |= waiter.claims();
+        self.waiters.push(waiter);
     }
 
     pub(super) fn wake_stirred(&mut self, now: Span) -> Woken {
@@ -106,7 +108,7 @@ impl Model {
     /// A reader that waits with CLAIM is woken when a row becomes old enough. A server may look at
     /// the key at other times too, which shows once there is a second waiter or nothing to claim.
     pub(super) fn wake_claimers(&mut self, now: Span) -> Woken {
-        let Some(claimer) = self.waiters.iter().find(|waiter| waiter.claims()) else {
+        let Some(claimer) = self.waiters.first().filter(|_| self.trace.has_claim_watch) else {
             return Woken::new();
         };
         let surely_due = has_claimable(&claimer.read, &self.keys, Span::exact(now.low - 1));
@@ -121,8 +123,12 @@ impl Model {
 
     /// A row can also become claimable with no time passing, and nothing says when that is noticed.
     pub(super) fn check_unannounced_claims(&mut self, now: Span) {
-        if self.waiters.iter().any(|waiter| has_claimable(&waiter.read, &self.keys, now)) {
-            self.trace.undecidable = Some("a row was aged under a reader that waits with CLAIM");
+        let could_go_on = |waiter: &Waiter| {
+            has_claimable(&waiter.read, &self.keys, now) || has_unread(&waiter.read, &self.keys)
+        };
+        if self.trace.has_claim_watch && self.waiters.iter().any(could_go_on) {
+            self.trace.undecidable =
+                Some("a server that has a CLAIM to watch may or may not notice this");
         }
     }
 }

@@ -4,9 +4,9 @@ use enumset::{EnumSet, EnumSetType};
 use strum::{EnumString, IntoStaticStr};
 
 use super::{Answer, Model};
-use crate::commands::{Call, Trace};
+use crate::commands::{Call, Trace, entries_read_given};
 use crate::state::Idempotency;
-use crate::{Bug, Command, Id, Keyspace, Situation, Span, Stream};
+use crate::{Behaviour, Bug, Bytes, Command, Id, Keyspace, Situation, Span, Stream};
 
 /// A way to move a server's state to a new home. Every connection drops on the way.
 #[derive(Debug, Hash, PartialOrd, Ord, EnumSetType, EnumString, IntoStaticStr)]
@@ -110,6 +110,7 @@ impl Model {
 
 /// A snapshot keeps everything but the order of rows that were delivered in the same millisecond.
 fn reload(stream: &mut Stream) {
+    stream.idempotency.producers.retain(|_, records| !records.is_empty());
     for group in stream.groups.values_mut() {
         for (id, row) in group.pending().clone().into_iter().filter(|(_, row)| row.owner.is_some())
         {
@@ -120,8 +121,18 @@ fn reload(stream: &mut Stream) {
 
 /// A rewritten log adds the live entries afresh, then claims each consumer's rows.
 fn rewrite(stream: &mut Stream, call: &mut Call) {
-    stream.entries.repack(call.setup.node_limits);
+    let entries = &mut stream.entries;
+    entries.repack(call.setup.node_limits);
+    if entries.max_deleted_id > entries.last_id
+        && call.has(Behaviour::Counters)
+        && call.imitates(Bug::AofRewriteDropsCounters)
+    {
+        // An empty stream is made by adding 0-1 and trimming it away.
+        entries.last_id = entries.top_id().max(Id::new(0, 1));
+        (entries.max_deleted_id, entries.added) = (Id::ZERO, entries.len().max(1) as i64);
+    }
     for group in stream.groups.values_mut() {
+        group.entries_read = entries_read_given(&stream.entries, call, group.entries_read);
         let mut rows: Vec<(Id, _)> = group.pending().clone().into_iter().collect();
         rows.sort_by_key(|(id, row)| {
             (row.owner.clone(), row.owner.is_none().then_some(row.turn), *id)
@@ -130,12 +141,31 @@ fn rewrite(stream: &mut Stream, call: &mut Call) {
             if stream.entries.get(id).is_none() && call.imitates(Bug::AofRewriteDropsDeletedPending)
             {
                 group.remove(id);
+                // Only its claims would have brought the consumer back.
+                let is_left_empty = |owner: &Bytes| group.consumers()[owner].pending.is_empty();
+                if let Some(owner) = row
+                    .owner
+                    .filter(|owner| is_left_empty(owner) && !call.has(Behaviour::ActiveTime))
+                {
+                    group.remove_consumer(&owner);
+                }
             } else {
-                group.assign(id, row.owner.as_ref(), row.delivered.earlier_of(call.now), row.count);
+                group.assign(
+                    id,
+                    row.owner.as_ref(),
+                    row.delivered.earlier_of(call.now),
+                    if row.count < 0 { 1 } else { row.count },
+                );
             }
         }
     }
     let idempotency = &mut stream.idempotency;
+    idempotency.producers.retain(|_, records| {
+        records.retain(|(_, id)| {
+            stream.entries.get(*id).is_some() || !call.imitates(Bug::AofRewriteDropsDeletedIdmp)
+        });
+        !records.is_empty()
+    });
     // The two totals are statistics, which start again from the records that are written out.
     (idempotency.added, idempotency.duplicates) = (idempotency.tracked() as i64, 0);
     let is_default = |it: &Idempotency| (it.tracked(), it.duration_s, it.max_size) == (0, 100, 100);

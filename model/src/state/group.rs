@@ -14,6 +14,9 @@ pub struct Group {
     pending: BTreeMap<Id, Pending>,
     consumers: BTreeMap<Bytes, Consumer>,
     turns: u64,
+    /// The latest time at which a consumer was seen, and whether one was seen after that at an earlier.
+    latest_ms: i64,
+    pub(crate) has_seen_clock_go_back: bool,
 }
 
 /// A row of the pending entries list.
@@ -57,6 +60,12 @@ impl Group {
 
     pub(crate) fn consumer_mut(&mut self, name: &[u8]) -> Option<&mut Consumer> {
         self.consumers.get_mut(name)
+    }
+
+    pub(crate) fn see(&mut self, name: &[u8], now: Span) {
+        self.has_seen_clock_go_back |= now.high < self.latest_ms;
+        self.latest_ms = self.latest_ms.max(now.low);
+        self.consumers.get_mut(name).into_iter().for_each(|consumer| consumer.seen = now);
     }
 
     /// Adds a consumer, and tells whether it is new.

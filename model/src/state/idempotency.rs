@@ -68,6 +68,12 @@ impl Idempotency {
     pub fn may_expire(&self, now: Span) -> bool {
         let mut oldest = self.producers.values().filter_map(VecDeque::front);
         oldest.any(|record| self.is_over(record.1, now) != Some(false))
+            || (self.added > 0 && self.has_idle_producer())
+    }
+
+    /// A producer with no records goes at the next sweep, if the stream is swept at all.
+    pub fn has_idle_producer(&self) -> bool {
+        self.producers.values().any(VecDeque::is_empty)
     }
 
     /// Removes the records that have surely expired.

@@ -12,6 +12,7 @@ use crate::error::{Result, WRONG_TYPE};
 
 pub use group::{Consumer, Group, Pending};
 pub(crate) use idempotency::{Idempotency, Token};
+pub(crate) use nodes::Node;
 pub use nodes::NodeLimits;
 pub(crate) use stream::Entries;
 pub use stream::{Fields, Stream};

@@ -39,12 +39,12 @@ pub(crate) struct Nodes {
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub live: usize,
-    /// The ID that was appended last, even if it is deleted.
-    pub last_id: Id,
+    /// Every ID that it stores, deleted ones included. There is at least one.
+    ids: Vec<Id>,
     /// The highest deleted ID that the node still stores.
     pub top_tombstone: Id,
     deleted: usize,
-    master_id: Id,
+
     master_fields: Fields,
     /// The size of all but the two counts, whose own size changes with their values.
     fixed_bytes: usize,
@@ -72,7 +72,7 @@ impl Nodes {
             }
             None => 0,
         };
-        self.by_number.entry(number).or_insert_with(|| Node::new(id, fields)).push(id, fields);
+        self.by_number.entry(number).or_insert_with(|| Node::new(fields)).push(id, fields);
         number
     }
 
@@ -99,18 +99,42 @@ impl Nodes {
 const LISTPACK_FRAME_BYTES: usize = 7;
 
 impl Node {
-    fn new(id: Id, fields: &Fields) -> Node {
+    fn new(fields: &Fields) -> Node {
         let names: usize = names(fields).map(string_bytes).sum();
         let pairs = (fields.len() / 2) as i64;
         Node {
             live: 0,
-            last_id: id,
+            ids: Vec::new(),
             top_tombstone: Id::ZERO,
             deleted: 0,
-            master_id: id,
+
             master_fields: fields.clone(),
             fixed_bytes: LISTPACK_FRAME_BYTES + int_bytes(pairs) + names + int_bytes(0),
         }
+    }
+
+    pub fn first_id(&self) -> Id {
+        self.ids[0]
+    }
+
+    pub fn last_id(&self) -> Id {
+        self.ids[self.ids.len() - 1]
+    }
+
+    /// The first stored ID that seems to reach `lowest`, if distances within the node have 32 bits.
+    pub fn first_seeming_to_reach(&self, lowest: Id) -> Option<Id> {
+        let cut = |part: u64, base: u64| {
+            base.wrapping_add_signed((part.wrapping_sub(base) as i32).into())
+        };
+        let first = self.first_id();
+        self.ids
+            .iter()
+            .copied()
+            .find(|id| Id::new(cut(id.ms, first.ms), cut(id.seq, first.seq)) >= lowest)
+    }
+
+    pub fn first_reaching(&self, lowest: Id) -> Option<Id> {
+        self.ids.iter().copied().find(|&id| id >= lowest)
     }
 
     fn is_full(&self, fields: &Fields, limits: NodeLimits) -> bool {
@@ -122,9 +146,10 @@ impl Node {
 
     fn push(&mut self, id: Id, fields: &Fields) {
         let pairs = (fields.len() / 2) as i64;
+        self.ids.push(id);
         let flags_and_id = int_bytes(0)
-            + int_bytes(id.ms.wrapping_sub(self.master_id.ms) as i64)
-            + int_bytes(id.seq.wrapping_sub(self.master_id.seq) as i64);
+            + int_bytes(id.ms.wrapping_sub(self.first_id().ms) as i64)
+            + int_bytes(id.seq.wrapping_sub(self.first_id().seq) as i64);
         // An entry ends with the number of its elements, so that it can be read backwards.
         let rest = if names(fields).eq(names(&self.master_fields)) {
             fields[1..].iter().step_by(2).map(string_bytes).sum::<usize>() + int_bytes(pairs + 3)
@@ -135,7 +160,6 @@ impl Node {
         };
         self.fixed_bytes += flags_and_id + rest;
         self.live += 1;
-        self.last_id = id;
     }
 }
 
