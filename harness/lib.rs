@@ -55,7 +55,7 @@ pub use error::{Error, Result};
 pub use generate::Disruption;
 pub use report::{
     CommandCoverage, Coverage, Event, Feature, Finding, Outcome, PendingLists, PendingRow, Reached,
-    Replayed, Report, Status,
+    Replayed, Report, Status, Variant,
 };
 pub use scenario::{Mistake, Run, Scenario, ScenarioFile, Step, built_in, load, parse_duration};
 pub use serve::{Embedded, Plant, Planted, serve};

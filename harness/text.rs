@@ -80,7 +80,9 @@ pub fn show(reply: &Reply) -> String {
         Reply::NilArray => "(nil array)".into(),
         Reply::Array(items) => format!("[{}]", show_items(items.iter().map(show))),
         Reply::Map(items) => format!("{{{}}}", show_items(items.iter().map(show))),
-        Reply::Other(marker, inner) => format!("{}{}", char::from(*marker), show(inner)),
+        Reply::Other(marker, inner) => {
+            format!("{}{}", char::from(*marker), show(inner).trim_start_matches('+'))
+        }
     }
 }
 

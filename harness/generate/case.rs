@@ -57,7 +57,7 @@ impl<'a> Case<'a> {
         let obstacles = generator
             .obstacles
             .iter()
-            .map(|&obstacle| (obstacle, !obstacle.is_total && dice.one_in(6)))
+            .map(|&obstacle| (obstacle, dice.percent(obstacle.percent_ahead)))
             .collect();
         let (key, group) = (mix.keys[0].clone(), mix.groups[0].clone());
         let planner = new_planner(generator, &scenario, &theme);

@@ -49,8 +49,8 @@ pub struct Generator<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Obstruction {
     pub trigger: Trigger,
-    /// Nothing is to be learnt from it. Otherwise a few cases go on, since it may hide another fault.
-    pub is_total: bool,
+    /// The share of cases that take such steps all the same, since one fault may hide another.
+    pub percent_ahead: usize,
 }
 
 impl Generator<'_> {

@@ -31,7 +31,7 @@ const STOPS: &[(usize, Option<Situation>, &str)] = {
         (1, Some(Exclusive), "XRANGE s (0-0 +"),
         (1, None, "XREVRANGE s + -"),
         (1, Some(Count), "XREVRANGE s + - COUNT 1"),
-        (1, Some(Exclusive), "XREVRANGE s + (0-0"),
+        (1, Some(Exclusive), "XREVRANGE s (2-0 -"),
         (1, None, "XDEL s 1-0"),
         (1, None, "XTRIM s MAXLEN 1"),
         (1, Some(Minid), "XTRIM s MINID 1-0"),

@@ -78,12 +78,7 @@ impl Comparer {
                         |(own, item)| matches!(item, Reply::Bulk(text) if self.hashed(text) == own),
                     ),
                 (Expected::List(own), Reply::Array(items)) if own.len() == items.len() => {
-                    self.digest.write_usize(items.len());
-                    return own
-                        .iter()
-                        .zip(items)
-                        .enumerate()
-                        .for_each(|(i, (own, item))| self.within(Part::Index(i), own, item));
+                    return self.list(own, items);
                 }
                 (Expected::Row(cells), Reply::Array(items)) if cells.len() == items.len() => {
                     return self.row(cells, items);
@@ -152,6 +147,32 @@ impl Comparer {
         self.differ_as(field, kind, &Expected::Error(error.clone()), actual);
     }
 
+    /// Groups or consumers in another order are one fault, and not one for each of their fields.
+    fn list(&mut self, own: &[Expected], items: &[Reply]) {
+        self.digest.write_usize(items.len());
+        let reordered = in_order_of_names(own, items);
+        if reordered.is_some() {
+            let names = |items: &mut dyn Iterator<Item = &Reply>| {
+                items.filter_map(name_of).map(|name| quote(name)).join(" ")
+            };
+            self.path.push(Part::Name("name"));
+            self.add(
+                None,
+                Kind::Order,
+                names(&mut reordered.iter().flatten().copied()),
+                names(&mut items.iter()),
+            );
+            self.path.pop();
+        }
+        for (index, own) in own.iter().enumerate() {
+            self.within(
+                Part::Index(index),
+                own,
+                reordered.as_ref().map_or(&items[index], |items| items[index]),
+            );
+        }
+    }
+
     /// A row for another ID or name differs in everything, so only that is reported.
     fn row(&mut self, cells: &[(&'static str, Expected)], items: &[Reply]) {
         let found = self.differences.len();
@@ -205,7 +226,9 @@ impl Comparer {
                 self.path.push(Part::Name("fields"));
                 let expected =
                     if kind == Kind::Missing { missing.join(" ") } else { all_own.clone() };
-                self.add(None, kind, expected, show_items(items.iter().step_by(2).map(show)));
+                let field =
+                    (kind == Kind::Missing).then(|| format!("{}: {expected}", self.field()));
+                self.add(field, kind, expected, show_items(items.iter().step_by(2).map(show)));
                 self.path.pop();
             }
         }
@@ -219,7 +242,7 @@ impl Comparer {
         actual: &Reply,
     ) {
         if pairs.iter().any(|pair| pair.len() != 2) {
-            return self.differ_as("keys".into(), Kind::Type, expected, actual);
+            return self.differ_as("keys: pairs as other".into(), Kind::Type, expected, actual);
         } else if keys.len() != pairs.len() {
             return self.differ(
                 if pairs.len() < keys.len() { Kind::TooFew } else { Kind::TooMany },
@@ -236,7 +259,27 @@ impl Comparer {
     }
 
     fn differ(&mut self, kind: Kind, expected: &Expected, actual: &Reply) {
-        self.add(None, kind, show_expected(expected, self.protocol), show(actual));
+        let field = (kind == Kind::Type).then(|| {
+            let own = expected.to_reply(self.protocol);
+            let is_alike = |(own, item): &(&Reply, &Reply)| shape(own) == shape(item);
+            let inner = own
+                .items()
+                .iter()
+                .zip(actual.items())
+                .find(|pair| !is_alike(pair))
+                .filter(|_| matches!(expected, Expected::Fields(_)));
+            let (own, actual) = inner.unwrap_or((&own, actual));
+            format!("{}: {} as {}", self.field(), shape(own), shape(actual))
+        });
+        self.add(field, kind, show_expected(expected, self.protocol), show(actual));
+    }
+
+    /// The path to where the comparison stands, without indices.
+    fn field(&self) -> String {
+        self.path
+            .iter()
+            .filter_map(|part| if let Part::Name(name) = part { Some(name) } else { None })
+            .join(".")
     }
 
     fn differ_as(&mut self, field: String, kind: Kind, expected: &Expected, actual: &Reply) {
@@ -244,11 +287,7 @@ impl Comparer {
     }
 
     fn add(&mut self, field: Option<String>, kind: Kind, expected: String, actual: String) {
-        let names = self
-            .path
-            .iter()
-            .filter_map(|part| if let Part::Name(name) = part { Some(name) } else { None });
-        let field = field.unwrap_or_else(|| names.into_iter().join("."));
+        let field = field.unwrap_or_else(|| self.field());
         if self.differences.len() == MOST_DIFFERENCES
             || self.differences.iter().any(|seen| (&seen.field, seen.kind) == (&field, kind))
         {
@@ -267,6 +306,24 @@ impl Comparer {
             actual: abridge(actual, 2000),
         });
     }
+}
+
+fn name_of(item: &Reply) -> Option<&Bytes> {
+    item.field("name").or(item.items().first())?.text()
+}
+
+/// The items as the model orders them, if they have the same names in another order.
+fn in_order_of_names<'r>(own: &[Expected], items: &'r [Reply]) -> Option<Vec<&'r Reply>> {
+    fn own_name(own: &Expected) -> Option<&Bytes> {
+        let (Expected::Record(cells) | Expected::Row(cells)) = own else { return None };
+        if let ("name", Expected::Bulk(name)) = cells.first()? { Some(name) } else { None }
+    }
+    own_name(own.get(1)?)?;
+    if items.iter().map(name_of).is_sorted() {
+        return None;
+    }
+    let sorted = items.iter().sorted_by_key(|item| name_of(item)).collect_vec();
+    sorted.iter().map(|item| name_of(item)).eq(own.iter().map(own_name)).then_some(sorted)
 }
 
 /// Tells a wrong value from a right one in the wrong type, which is no sign of wrong state.
@@ -290,16 +347,37 @@ fn mismatch(expected: &Expected, actual: &Reply) -> Kind {
             if is_nothing(&own) && is_nothing(actual) { Kind::Type } else { Kind::Wrong }
         }
         _ if matches!(expected, Expected::Row(_) | Expected::Record(_)) => Kind::Type,
+        _ if matches!(expected, Expected::Fields(_))
+            && actual.items().iter().any(|item| shape(item) != "string") =>
+        {
+            Kind::Type
+        }
+        _ if matches!(actual, Reply::Other(b':', _)) => Kind::Wrong,
         _ if std::mem::discriminant(&own) == std::mem::discriminant(actual) => Kind::Wrong,
         _ => Kind::Type,
     }
 }
 
+fn shape(reply: &Reply) -> &'static str {
+    match reply {
+        Reply::Status(_) => "status",
+        Reply::Error(_) => "error",
+        Reply::Int(_) => "integer",
+        Reply::Bulk(_) => "string",
+        Reply::NilBulk => "nil string",
+        Reply::NilArray => "nil array",
+        Reply::Null => "null",
+        Reply::Array(_) => "array",
+        Reply::Map(_) => "map",
+        Reply::Other(..) => "other",
+    }
+}
+
 /// The start of an error, up to where it begins to quote the command.
-fn stem(error: &[u8]) -> String {
+pub fn stem(error: &[u8]) -> String {
     let is_prose = |byte: &&u8| byte.is_ascii_alphabetic() || b" ,:-_".contains(byte);
     let prose = Vec::from_iter(error.iter().take_while(is_prose).copied());
-    String::from_utf8_lossy(&prose).split_whitespace().take(6).join(" ")
+    String::from_utf8_lossy(&prose).split_whitespace().take(10).join(" ")
 }
 
 /// An expected reply on one line, as `show` writes replies, with its holes marked.

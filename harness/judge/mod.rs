@@ -1,6 +1,7 @@
 //! Judging a history against the model. The verdict is a pure function of the server's
 //! capabilities, the plan, the history and the upstream bugs that the model is to imitate.
 
+mod aspect;
 mod compare;
 mod delivery;
 mod symptom;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use streamcheck_model::{Answer, Bugs, Bytes, ClientId, Command, Expected, Model, Observed};
 use streamcheck_model::{Reply, Situations};
 
+pub use aspect::Aspect;
 pub use compare::show_expected;
 pub use symptom::{Divergence, Kind, Symptom};
 
@@ -212,7 +214,16 @@ impl Judge<'_> {
         let queued = if send.in_transaction { None } else { self.queued.remove(&send.client) }
             .unwrap_or_default();
         for (&op, (_, situations)) in queued.iter().zip(&answer.committed) {
-            self.verdict.situations[op] = *situations;
+            if self
+                .verdict
+                .divergences
+                .iter()
+                .rev()
+                .take_while(|one| one.op >= op)
+                .all(|one| one.sent != op)
+            {
+                self.verdict.situations[op] = *situations;
+            }
         }
         match expected {
             Expected::List(parts)
@@ -235,7 +246,11 @@ impl Judge<'_> {
     }
 
     fn compare(&mut self, sent: usize, expected: Expected, reply: &Reply, words: Option<&[Bytes]>) {
-        let differences = self.comparer.compare(&expected, reply);
+        let mut differences = self.comparer.compare(&expected, reply);
+        // Lag is worked out from entries-read.
+        if differences.iter().any(|difference| difference.field.ends_with("entries-read")) {
+            differences.retain(|difference| !difference.field.ends_with("lag"));
+        }
         let whole_expected = (!differences.is_empty()).then(|| Arc::new(expected));
         self.verdict.divergences.extend(differences.into_iter().map(|difference| Divergence {
             op: self.op,

@@ -116,12 +116,45 @@ impl Symptom {
     /// Whether, seen while reading the state back, it is the state that is wrong and not the read.
     pub fn shows_state(&self) -> bool {
         match self.kind {
+            // The summary's totals are in XINFO CONSUMERS too, which is read first.
+            _ if self.actor == Actor::Command(Command::Xpending)
+                && self.field.starts_with("consumers") =>
+            {
+                false
+            }
             Kind::Wrong => self.field != "lag",
             Kind::Refused => ["NOGROUP", "WRONGTYPE", "ERR no such key"]
                 .iter()
                 .any(|start| self.field.starts_with(start)),
             kind => matches!(kind, Kind::TooFew | Kind::TooMany | Kind::Lost),
         }
+    }
+
+    /// Whether it is the form of the reply that is wrong, which it is whatever led to that reply.
+    pub fn is_of_form(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Type
+                | Kind::Missing
+                | Kind::Unknown
+                | Kind::Order
+                | Kind::Wording
+                | Kind::ErrorCode
+        )
+    }
+
+    /// Whether the error is one that servers give for all kinds of reasons.
+    pub fn is_stock_error(&self) -> bool {
+        const STOCK: [&str; 7] = [
+            "ERR syntax error",
+            "ERR value is not",
+            "ERR Invalid stream ID",
+            "ERR wrong number",
+            "ERR no such key",
+            "NOGROUP",
+            "WRONGTYPE",
+        ];
+        STOCK.iter().any(|start| self.field.starts_with(start))
     }
 
     /// Whether it concerns a time, which a slow machine or a stepped clock can upset.

@@ -1,7 +1,7 @@
 //! Judging blocked readers: who got a reply, when, and who got none.
 
 use itertools::Itertools;
-use streamcheck_model::{Answer, ClientId, Expected, Model, Moment};
+use streamcheck_model::{Answer, ClientId, Expected, Model, Moment, Reply};
 
 use super::{Comparer, Judge, Kind, show_expected};
 use crate::run::{End, Late};
@@ -71,6 +71,12 @@ impl<'a> Judge<'a> {
                         "no reply yet".into(),
                         show(&late.reply),
                     );
+                    if let (Reply::Error(text), Some(divergence)) =
+                        (&late.reply, self.verdict.divergences.last_mut())
+                    {
+                        (divergence.symptom.kind, divergence.symptom.field) =
+                            (Kind::Refused, super::compare::stem(text));
+                    }
                     self.has_lost_track = true;
                     return;
                 }

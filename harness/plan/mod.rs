@@ -78,6 +78,10 @@ pub struct Op {
     pub waiting: usize,
     /// Some blocked reader should get its reply now.
     pub wakes: bool,
+    /// What the model meets in it.
+    pub situations: Situations,
+    /// The kind of error that the model answers with, if it does.
+    pub error: Option<&'static str>,
 }
 
 #[derive(Clone, Debug)]

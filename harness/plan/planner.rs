@@ -273,7 +273,20 @@ impl<'a> Planner<'a> {
 
     fn add(&mut self, action: Action, is_step: bool, answer: Answer) -> Forecast {
         let (step, waiting) = (self.steps.saturating_sub(1), self.model.blocked().count());
-        self.plan.ops.push(Op { action, step, is_step, waiting, wakes: !answer.woken.is_empty() });
+        let error = if let Some(Expected::Error(error)) = &answer.reply {
+            Some(error.template())
+        } else {
+            None
+        };
+        self.plan.ops.push(Op {
+            action,
+            step,
+            is_step,
+            waiting,
+            wakes: !answer.woken.is_empty(),
+            situations: answer.situations,
+            error,
+        });
         let hazards = answer.bugs_met & self.server.hazards;
         self.plan.hazards |= hazards;
         let Answer { reply, situations, committed, undecidable, .. } = answer;

@@ -1,5 +1,6 @@
 //! One fault, with all that a report shows of it. Every text in it is printable.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::text::counted;
@@ -31,6 +32,8 @@ pub struct Finding {
     pub link: Option<String>,
     /// For a replay, the file and line at which it showed.
     pub source: Option<(String, usize)>,
+    /// Other ways in which the same cause seems to show.
+    pub variants: Vec<Variant>,
     /// The command, or other kind of step, that is at fault.
     pub trigger: String,
     /// The options and cases that bring the fault out.
@@ -53,6 +56,18 @@ pub struct Finding {
     pub pending: PendingLists,
     /// The text of the scenario's file.
     pub yaml: String,
+}
+
+/// Another way in which a finding shows.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Variant {
+    /// The command, or other kind of step, that is at fault.
+    pub trigger: String,
+    /// The options and cases that bring it out.
+    pub situations: Vec<String>,
+    /// The steps of a short scenario, joined by `; `.
+    pub steps: String,
 }
 
 /// A step of a finding.
@@ -102,6 +117,41 @@ pub struct PendingRow {
 }
 
 impl Finding {
+    pub(crate) fn path_for(name: &str) -> String {
+        format!("findings/{}.yaml", crate::text::slug(name))
+    }
+
+    /// Takes in another finding of the same name. The worse, or else the shorter, stands for both.
+    pub(crate) fn absorb(&mut self, mut other: Finding) {
+        let rank = |finding: &Finding| {
+            (!finding.fails, finding.class, finding.steps, finding.yaml.len(), finding.yaml.clone())
+        };
+        if rank(&other) < rank(self) {
+            std::mem::swap(self, &mut other);
+        }
+        let steps =
+            crate::text::abridge(other.timeline.iter().map(|event| &event.step).join("; "), 300);
+        self.variants.extend(other.variants.into_iter().chain([Variant {
+            trigger: other.trigger,
+            situations: other.situations,
+            steps,
+        }]));
+        self.variants.retain(|variant| {
+            (&variant.trigger, &variant.situations) != (&self.trigger, &self.situations)
+        });
+        self.variants.sort();
+        self.variants.dedup_by(|a, b| (&a.trigger, &a.situations) == (&b.trigger, &b.situations));
+    }
+
+    /// Whether it shows with this command, in a way whose situations `suit`.
+    #[cfg(feature = "cli")]
+    pub(super) fn concerns(&self, command: &str, suit: impl Fn(&[String]) -> bool) -> bool {
+        let variants = self.variants.iter().map(|variant| (&variant.trigger, &variant.situations));
+        variants
+            .chain([(&self.trigger, &self.situations)])
+            .any(|(trigger, situations)| trigger == command && suit(situations))
+    }
+
     /// Its class, length and standing.
     pub(super) fn labels(&self) -> String {
         let known = if self.known { ", known" } else { "" };
@@ -168,6 +218,13 @@ impl Finding {
     pub(super) fn evidence(&self) -> Vec<String> {
         let difference =
             self.difference().into_iter().map(|(label, text)| format!("{label:<9} {text}"));
-        self.transcript().into_iter().chain([String::new()]).chain(difference).collect()
+        let variants =
+            self.variants.iter().map(|variant| format!("{:<9} {}", "also", variant.steps));
+        self.transcript()
+            .into_iter()
+            .chain([String::new()])
+            .chain(difference)
+            .chain(variants)
+            .collect()
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Feature, Finding, Outcome, PendingRow, Reached, Report};
+use super::{Finding, Outcome, PendingRow, Reached, Report};
 use crate::triage::Class;
 
 impl Report {
@@ -37,14 +37,11 @@ impl Report {
 
     /// A cell links to the worst finding that its command or option brings out.
     fn conformance(&self) -> Markup {
-        let worst = |command: &str, is_about: &dyn Fn(&Finding) -> bool| {
-            let own = self
-                .findings
+        let worst = |command: &str, suit: &dyn Fn(&[String]) -> bool| {
+            self.findings
                 .iter()
-                .filter(|finding| finding.trigger == command && finding.class != Class::Wording);
-            own.into_iter().find(|finding| is_about(finding))
+                .find(|finding| finding.class != Class::Wording && finding.concerns(command, suit))
         };
-        let uses = |finding: &Finding, option: &Feature| finding.situations.contains(&option.name);
         html! {
             h2 { "Conformance" }
             p { span.chip.pass { "conforms" } span.chip.fail { "diverges" } span.chip.known { "known divergence" } span.chip.unreached { "not reached" } }
@@ -54,10 +51,10 @@ impl Report {
                     td { code { (command.name) } }
                     td.number { (command.steps) }
                     td {
-                        @let plain = worst(&command.name, &|finding| !command.options.iter().any(|option| uses(finding, option)));
+                        @let plain = worst(&command.name, &|met| !command.options.iter().any(|option| met.contains(&option.name)));
                         (chip("plain", if command.steps > 0 { Reached::Yes } else { Reached::No }, plain))
                         @for option in &command.options {
-                            (chip(&option.description, option.reached, worst(&command.name, &|finding| uses(finding, option))))
+                            (chip(&option.description, option.reached, worst(&command.name, &|met| met.contains(&option.name))))
                         }
                     }
                 } }
@@ -101,7 +98,8 @@ impl Report {
                     } }
                 } }
             }
-            table { @for (label, text) in finding.difference() { tr { th { (label) } td { code { (text) } } } } }
+            table { @for (label, text) in finding.difference() { tr { th { (label) } td { code { (text) } } } }
+                @for variant in &finding.variants { tr { th { "also" } td { code { (variant.steps) } } } } }
             @if !(pending.before.is_empty() && pending.expected.is_empty() && pending.actual.iter().all(Vec::is_empty)) { div.columns {
                 (rows("PEL before", &pending.before, &pending.before))
                 (rows("PEL after, expected", &pending.expected, pending.actual.as_ref().unwrap_or(&pending.expected)))

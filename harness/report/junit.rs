@@ -31,7 +31,7 @@ impl Report {
         let sound = self.coverage.commands.iter().filter(|command| {
             self.seed.is_some()
                 && command.steps > 0
-                && self.findings.iter().all(|finding| finding.trigger != command.name)
+                && self.findings.iter().all(|finding| !finding.concerns(&command.name, |_| true))
         });
         let commands =
             sound.map(|command| ("commands", command.name.clone(), TestCaseStatus::success()));

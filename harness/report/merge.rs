@@ -4,9 +4,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{FORMAT_VERSION, Report};
+use super::{FORMAT_VERSION, Finding, Report};
 use crate::scenario::read_text;
-use crate::text::{printable, slug};
+use crate::text::printable;
 use crate::{Error, Result};
 
 impl Report {
@@ -25,7 +25,7 @@ impl Report {
             Error::file(&path, format!("this is not a streamcheck report: {error}"))
         })?;
         for finding in &mut report.findings {
-            finding.scenario = format!("findings/{}.yaml", slug(&finding.name));
+            finding.scenario = Finding::path_for(&finding.name);
         }
         Ok(report)
     }

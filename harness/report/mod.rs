@@ -19,7 +19,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use coverage::{CommandCoverage, Coverage, Feature, Reached, Tally};
-pub use finding::{Event, Finding, PendingLists, PendingRow};
+pub use finding::{Event, Finding, PendingLists, PendingRow, Variant};
 
 use crate::Result;
 use crate::generate::Disruption;
@@ -204,10 +204,7 @@ impl Report {
     pub(crate) fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
         for finding in findings {
             match self.findings.iter_mut().find(|old| old.name == finding.name) {
-                Some(old) if (!finding.fails, finding.steps) < (!old.fails, old.steps) => {
-                    *old = finding
-                }
-                Some(_) => {}
+                Some(old) => old.absorb(finding),
                 None => self.findings.push(finding),
             }
         }

@@ -70,7 +70,7 @@ impl Decoder {
                     self.afford(weight, limit)?;
                     (self.begin(marker, length)?, rest, weight)
                 }
-                (b':', _) => (Some(Reply::Int(signed(line).ok_or_else(bad)?)), rest, 0),
+                (b':', _) => (Some(number(line).ok_or_else(bad)?), rest, 0),
                 (b'-', _) => (Some(Reply::Error(line.into())), rest, line.len()),
                 (b'_', b"") => (Some(Reply::Null), rest, 0),
                 (b'+' | b'#' | b',' | b'(', _) => {
@@ -127,9 +127,13 @@ fn marked(marker: u8, usual: u8, reply: Reply) -> Reply {
     if marker == usual { reply } else { Reply::Other(marker, Box::new(reply)) }
 }
 
-/// RESP allows a plus sign on an integer.
-fn signed(line: &[u8]) -> Option<i64> {
-    integer(line.strip_prefix(b"+").unwrap_or(line))
+/// RESP allows a plus sign. A number that has wrapped past 63 bits is wrong, but can be read past.
+fn number(line: &[u8]) -> Option<Reply> {
+    integer(line.strip_prefix(b"+").unwrap_or(line)).map(Reply::Int).or_else(|| {
+        let unsigned =
+            str::from_utf8(line).ok()?.parse::<u64>().ok().filter(|&value| value > i64::MAX as u64);
+        unsigned.map(|_| Reply::Other(b':', Box::new(Reply::Status(line.into()))))
+    })
 }
 
 /// A line's marker, its text, and what follows it.

@@ -167,22 +167,25 @@ impl<'p> Lane<'p> {
     fn send_burst(&mut self, floor: &mut Floor, route: Route, at: Moment) -> Step {
         let (first, plan) = (self.next(), self.plan);
         let one_by_one = floor.pace.stepwise || (floor.pace.watchful && !self.blocked.is_empty());
-        let (mut end, mut has_unknown_names) = (first, false);
+        let (mut end, mut has_unknown_names, in_order) =
+            (first, false, floor.server.capabilities.in_order);
         let mut out = std::mem::take(&mut self.connection(floor, route)?.out);
         let length_before = out.len();
         while let Some(send) = plan.ops.get(end).and_then(|op| op.send()) {
             let stands_alone = send.may_block || send.run.unread;
             let uses_names = || send.run.words.iter().any(|word| word.text().is_none());
             let is_another_step = one_by_one && (floor.pace.stepwise || plan.ops[end].is_step);
+            let is_isolated = send.may_block && !in_order;
             if end > first
-                && (self.route(send.client) != route
+                && (is_isolated
+                    || self.route(send.client) != route
                     || is_another_step
                     || send.run.unread
                     || (has_unknown_names && uses_names()))
             {
                 break;
             }
-            if send.may_block {
+            if send.may_block && in_order {
                 // Sent with the read, its PONG shows that the server has the read too.
                 out.extend(PING);
             }
@@ -230,7 +233,9 @@ impl<'p> Lane<'p> {
                 self.own[send.client.0] = None;
                 Outcome::Done
             } else if send.may_block {
-                self.receive_pong(floor, route)?;
+                if floor.server.capabilities.in_order {
+                    self.receive_pong(floor, route)?;
+                }
                 self.blocked.push((send.client, index));
                 Outcome::Awaited(None)
             } else {
@@ -312,6 +317,11 @@ impl<'p> Lane<'p> {
                 };
                 self.history.records[sent].outcome = Outcome::Awaited(Some(Box::new(late)));
                 self.blocked.retain(|reader| reader.0 != client);
+                if !floor.server.capabilities.in_order {
+                    // A second reply to the read would otherwise be taken for the next command's.
+                    self.connection(floor, Route::Own(client.0))?.out.extend(PING);
+                    self.receive_pong(floor, Route::Own(client.0))?;
+                }
             }
         }
         let op = &self.plan.ops[last];

@@ -18,7 +18,7 @@ pub use pace::Pace;
 use crate::Error;
 use crate::plan::Plan;
 use crate::scenario::Scenario;
-use crate::target::Server;
+use crate::target::{Break, Server};
 
 /// Why nothing more can be run.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -101,7 +101,7 @@ impl Runner<'_> {
         pace: Pace,
     ) -> Result<Vec<History>, Halt> {
         let plans = indices.iter().map(|&index| &cases[index].1).collect_vec();
-        let pace = pace.allowing_for(plans.iter().map(|plan| plan.ops.len()).sum());
+        let pace = pace.allowing_for(&plans);
         let down = |cause: String| {
             Halt::Down(cause, indices.iter().map(|&index| cases[index].0.clone()).collect())
         };
@@ -113,6 +113,16 @@ impl Runner<'_> {
         }
         let mut histories = stage::perform(self.server, &plans, pace, self.stop)?;
         if !histories.iter().any(History::is_broken) && self.server.clean_up().is_ok() {
+            return Ok(histories);
+        }
+        // A server that only spoke out of turn needs new connections, and no restart.
+        let is_mute = |history: &History| {
+            matches!(
+                history.end,
+                End::Broken(_, Break::Closed | Break::Silent(_), _) | End::NotRecovered(..)
+            )
+        };
+        if !histories.iter().any(is_mute) && self.server.reconnect().is_ok() {
             return Ok(histories);
         }
         let obituary = self.server.obituary();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::plan::Capabilities;
+use crate::plan::{Capabilities, Plan};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pace {
@@ -45,7 +45,7 @@ impl Pace {
     }
 
     pub fn shrinking(server: &Capabilities) -> Pace {
-        Pace::new(server, if server.in_order { 250 } else { 1000 }, 120, 4, true)
+        Pace::new(server, if server.in_order { 250 } else { 1000 }, 50, 3, true)
     }
 
     pub fn replaying(server: &Capabilities) -> Pace {
@@ -56,10 +56,21 @@ impl Pace {
         Pace::new(server, 4000, 2000, 100, true)
     }
 
-    /// With time for a server to work through so many ops before it answers one.
-    pub fn allowing_for(self, ops: usize) -> Pace {
+    /// With time for a server to work through all the plans before it answers one op, and with
+    /// pauses that add up to no more than a short plan's.
+    pub fn allowing_for(self, plans: &[&Plan]) -> Pace {
+        const STEPS_AT_FULL_GRACE: u32 = 12;
+        let ops: usize = plans.iter().map(|plan| plan.ops.len()).sum();
         let extra =
             Duration::from_micros(if self.patience.is_zero() { 0 } else { 100 }) * ops as u32;
-        Pace { patience: self.patience + extra, ..self }
+        let longest = plans
+            .iter()
+            .filter_map(|plan| plan.ops.last())
+            .map(|op| op.step as u32)
+            .max()
+            .unwrap_or(0);
+        let grace = (self.grace * STEPS_AT_FULL_GRACE / longest.max(STEPS_AT_FULL_GRACE))
+            .max(self.grace.min(Duration::from_millis(1)));
+        Pace { patience: self.patience + extra, grace, ..self }
     }
 }

@@ -12,7 +12,7 @@ use crate::Result;
 use crate::plan::{Plan, Reads};
 use crate::report::{Finding, Report};
 use crate::run::Pace;
-use crate::triage::{Assessment, Fault, KnownEntry};
+use crate::triage::{Assessment, Fault, KnownEntry, Lead};
 
 impl Session {
     pub(super) fn known_entries(&self) -> impl Iterator<Item = &KnownEntry> {
@@ -64,12 +64,14 @@ impl Probe<'_> {
     ) -> Vec<(Sighting, Finding)> {
         let seen = assessment.seen.iter().filter(|(fault, _)| wanted(&self.faults[*fault].name));
         let findings = seen.map(|(fault, divergence)| {
-            let sighting = Sighting {
-                trial: trial.clone(),
-                bug: None,
-                divergence: divergence.clone(),
-                verdict: assessment.verdict.clone(),
-            };
+            let sighting = Sighting::new(
+                trial,
+                Lead {
+                    bug: None,
+                    divergence: divergence.clone(),
+                    verdict: assessment.verdict.clone(),
+                },
+            );
             let finding = self.finding(&sighting, &self.faults[*fault]);
             (sighting, finding)
         });

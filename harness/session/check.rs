@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use streamcheck_model::Bugs;
 
@@ -57,6 +57,8 @@ impl Session {
             watcher: &watcher,
         };
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        // Where pauses stand in for proof of order, a job spends much of its time waiting.
+        let cores = if server.in_order { cores } else { cores.max(MOST_JOBS_SHARING) };
         let jobs = search.jobs.unwrap_or(if self.target.is_shared() {
             cores.min(MOST_JOBS_SHARING)
         } else {
@@ -111,6 +113,7 @@ impl Session {
             )
         }));
         report.count(&ledger.tally, &self.survey.capabilities, search.faults);
+        ledger.intermittent.retain(|name, _| !ledger.findings.contains_key(name));
         report.add_findings(ledger.findings.into_values().chain(ledger.intermittent.into_values()));
         Report { fixed: ledger.fixed.into_iter().collect(), stopped: ledger.halt, ..report }
     }
@@ -130,6 +133,12 @@ impl Check<'_> {
         let ledger = self.ledger();
         ledger.halt.is_some()
             || ((self.search.fail_fast || self.is_out_of_time()) && ledger.has_failure())
+    }
+
+    /// How long one finding may be shrunk for. Most need a fraction of a second.
+    pub fn shrink_time(&self) -> Option<Duration> {
+        let is_first = !self.ledger().has_failure();
+        self.search.shrink.then(|| Duration::from_secs(if is_first { 20 } else { 6 }))
     }
 
     /// The numbers of the next cases to run. However short the time, one batch is.

@@ -2,17 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use streamcheck_model::{Bugs, Command};
+use streamcheck_model::{Bugs, Command, Situations};
 
 use super::probe::{Halted, Probe};
 use super::sighting::Sighting;
-use crate::plan::{Actor, Plan, Reads};
+use crate::judge::Kind;
+use crate::plan::{Actor, Op, Plan, Reads};
 use crate::run::{Halt, Pace};
 use crate::scenario::Scenario;
-use crate::shrink::{Oracle, shrink};
+use crate::shrink::{Oracle, shrink, widened};
 use crate::triage::Class;
 
-const SHRINK_TIME: Duration = Duration::from_secs(15);
 const MOST_ROUNDS: usize = 4;
 /// A divergence gets so many chances to show again.
 const ATTEMPTS: usize = 3;
@@ -30,7 +30,7 @@ impl Probe<'_> {
     pub fn investigate(
         &mut self,
         first: &Sighting,
-        shrinks: bool,
+        shrinks: Option<Duration>,
         best: &mut Option<Sighting>,
     ) -> Halted<Conclusion> {
         self.is_alone = first.divergence.symptom.kind.breaks_server();
@@ -39,22 +39,32 @@ impl Probe<'_> {
             other => return Ok(other),
         };
         let mut smallest = located.clone();
-        if shrinks {
-            let outcome = self.minimize(&mut smallest);
+        if let Some(time) = shrinks {
+            let outcome = self.minimize(&mut smallest, Instant::now() + time);
             *best = Some(smallest.clone()).filter(|sighting| !sighting.depends_on_timing());
             outcome?;
         }
         for candidate in [&smallest, &located] {
-            let scenario =
-                if candidate.shows_state() { candidate.prefix() } else { candidate.written_out() };
+            // A server that an earlier case has damaged may refuse anything.
+            let is_refusal = candidate.divergence.symptom.kind == Kind::Refused
+                && !candidate.divergence.symptom.is_stock_error();
+            self.start_afresh(is_refusal)?;
+            let scenario = candidate.ending_at_fault();
             let confirmed = self.look(
                 &scenario,
                 Reads::last(scenario.steps.len()),
                 Pace::confirming(self.server()),
                 first.bug,
             )?;
-            if let Some(confirmed) = confirmed {
-                return Ok(Conclusion::Confirmed(confirmed));
+            if let Some(confirmed) = confirmed.filter(|confirmed| {
+                confirmed.class() == Class::Crash || confirmed.is_akin_to(candidate)
+            }) {
+                let incidental = if shrinks.is_some() {
+                    self.incidental(&confirmed)?
+                } else {
+                    Situations::empty()
+                };
+                return Ok(Conclusion::Confirmed(Sighting { incidental, ..confirmed }));
             }
         }
         Ok(Conclusion::Vanished)
@@ -90,10 +100,9 @@ impl Probe<'_> {
     }
 
     /// Shrinks, and goes on from there if the same fault shows in a plainer read or one step sooner.
-    fn minimize(&mut self, best: &mut Sighting) -> Halted<()> {
-        let deadline = Instant::now() + SHRINK_TIME;
+    fn minimize(&mut self, best: &mut Sighting, deadline: Instant) -> Halted<()> {
         for _ in 0..MOST_ROUNDS {
-            let start = if best.shows_state() { best.prefix() } else { best.written_out() };
+            let start = best.ending_at_fault();
             let (server, hazards) = (self.server(), best.trial.plan.hazards);
             let mut oracle = Likeness { probe: self, best, hazards, deadline, halt: None };
             let smallest = shrink(start, server, &mut oracle);
@@ -109,30 +118,62 @@ impl Probe<'_> {
     }
 
     fn neighbour(&mut self, smallest: &Scenario, best: &Sighting) -> Halted<Option<Sighting>> {
+        const LONGEST: usize = 20;
         let count = smallest.steps.len();
-        if Reads::thorough(count * 20) != Reads::Dense || best.class() == Class::Crash {
-            return Ok(None);
-        }
         let without = |gone: usize| {
             smallest.with_steps(
                 [&smallest.steps[..gone], &smallest.steps[(gone + 1).min(count)..]].concat(),
             )
         };
-        let cases = (0..=count).map(without).filter_map(|scenario| {
-            let plan = Plan::new(&scenario, self.server(), Reads::Dense).ok()?;
-            (!scenario.steps.is_empty() && best.trial.plan.hazards.is_superset(plan.hazards))
-                .then_some((scenario, plan))
-        });
-        let trials = self.run(cases.collect(), Pace::shrinking(self.server()))?;
         let length = |sighting: &Sighting| sighting.written_out().steps.len();
         let is_simpler = |other: &Sighting| {
-            let is_same_step = other.trial.scenario == *smallest
+            let is_plainer = other.trial.scenario == *smallest
                 && other.divergence.symptom != best.divergence.symptom;
             let is_akin = other.class() == best.class() || other.bug.is_some();
             is_akin
-                && (length(other) < length(best) || (is_same_step && length(other) == length(best)))
+                && (length(other) < length(best) || (is_plainer && length(other) == length(best)))
         };
-        Ok(trials.iter().filter_map(|trial| self.sighting(trial, best.bug)).find(is_simpler))
+        let variants = (0..=count)
+            .map(without)
+            .filter(|scenario| !scenario.steps.is_empty() && count <= LONGEST);
+        Ok(self.sightings_near(best, variants.collect())?.into_iter().find(is_simpler))
+    }
+
+    /// The situations without which the same step goes wrong in the same way.
+    fn incidental(&mut self, best: &Sighting) -> Halted<Situations> {
+        if best.bug.is_some()
+            || best.divergence.symptom.is_of_form()
+            || best.met().iter().all(|situation| situation.is_option())
+        {
+            return Ok(Situations::empty());
+        }
+        let near = self.sightings_near(best, widened(&best.ending_at_fault()))?;
+        let alike = near.iter().filter(|other| {
+            other.divergence.symptom == best.divergence.symptom
+                && other.culprit().actor() == best.culprit().actor()
+        });
+        let fewest = alike
+            .map(Sighting::met)
+            .filter(|met| best.met().is_superset(*met))
+            .min_by_key(Situations::len);
+        Ok(fewest.map_or(Situations::empty(), |met| best.met() - met))
+    }
+
+    /// What some variants of a sighting show. That is not worth a crash for each.
+    fn sightings_near(
+        &mut self,
+        best: &Sighting,
+        variants: Vec<Scenario>,
+    ) -> Halted<Vec<Sighting>> {
+        let cases = variants
+            .into_iter()
+            .filter(|_| !best.divergence.symptom.kind.breaks_server())
+            .filter_map(|scenario| {
+                let plan = Plan::new(&scenario, self.server(), Reads::Dense).ok()?;
+                best.trial.plan.hazards.is_superset(plan.hazards).then_some((scenario, plan))
+            });
+        let trials = self.run(cases.collect(), Pace::shrinking(self.server()))?;
+        Ok(trials.iter().filter_map(|trial| self.sighting(trial, best.bug)).collect())
     }
 }
 
@@ -147,6 +188,32 @@ struct Likeness<'a, 's> {
 }
 
 impl Likeness<'_, '_> {
+    /// The dry run rules out most candidates, and those that would bring the server down.
+    fn is_worth_running(&self, plan: &Plan) -> bool {
+        let (culprit, kind) = (self.best.culprit(), self.best.divergence.symptom.kind);
+        let is_like_culprit = |op: &Op| {
+            op.actor() == culprit.actor()
+                && op.error.is_some() == culprit.error.is_some()
+                && (op.error == culprit.error || !matches!(kind, Kind::Wording | Kind::Accepted))
+        };
+        let is_free = self.best.bug.is_some()
+            || kind.breaks_server()
+            || culprit.actor() == Actor::Command(Command::Exec);
+        let mut crashes = self
+            .probe
+            .faults
+            .iter()
+            .filter(|fault| fault.class == Class::Crash && fault.obstruction().is_some());
+        self.hazards.is_superset(plan.hazards)
+            && (is_free || plan.ops.iter().any(|op| !op.is_read_back() && is_like_culprit(op)))
+            && !crashes.any(|fault| {
+                let fires = |plan: &Plan| {
+                    plan.ops.iter().any(|op| fault.trigger.fires(op.actor(), op.situations))
+                };
+                fires(plan) && !fires(&self.best.trial.plan)
+            })
+    }
+
     fn is_alike(&self, other: &Sighting) -> bool {
         let (own, culprit) = (&self.best.divergence, self.best.culprit().actor());
         let is_same_fault = match self.best.bug {
@@ -185,7 +252,7 @@ impl Oracle for Likeness<'_, '_> {
         let planned = candidates.iter().enumerate().filter_map(|(index, scenario)| {
             let plan = Plan::new(scenario, server, reads)
                 .ok()
-                .filter(|plan| self.hazards.is_superset(plan.hazards))?;
+                .filter(|plan| self.is_worth_running(plan))?;
             Some((index, (scenario.clone(), plan)))
         });
         let (indices, cases): (Vec<usize>, Vec<_>) = planned.unzip();

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use streamcheck_model::Bugs;
+use streamcheck_model::{Bugs, Situation, Situations};
 
 use super::check::Check;
 use super::investigate::Conclusion;
@@ -43,7 +43,9 @@ impl<'a> Job<'a> {
                 let divergence = &sighting.divergence;
                 let is_refused = divergence.symptom.kind == Kind::Refused
                     || sighting.class() == Class::Unsupported;
-                is_refused && divergence.sent + 1 == trial.plan.ops.len()
+                is_refused
+                    && sighting.step() + 1 == trial.scenario.steps.len()
+                    && trial.plan.ops[divergence.sent].is_step
             };
             if let Some(sighting) = self.probe.sighting(trial, None).filter(is_missing) {
                 self.record(&sighting, Fault::unsupported(feature, &sighting.divergence.symptom));
@@ -143,7 +145,7 @@ impl<'a> Job<'a> {
                 queue.push_back((trial, visits));
                 continue;
             }
-            let outcome = self.pursue(&sighting, self.check.search.shrink);
+            let outcome = self.pursue(&sighting);
             self.check.ledger().claims.remove(&claim);
             if outcome? && visits + 1 < MOST_VISITS {
                 queue.push_back((trial, visits + 1));
@@ -184,16 +186,29 @@ impl<'a> Job<'a> {
             };
             match stock {
                 Some(stock) => self.record(&stock, stock.fault(&[])),
-                None => drop(self.pursue(&sighting, self.check.search.shrink)?),
+                None => drop(self.pursue(&sighting)?),
             }
         }
         Ok(())
     }
 
     /// Tells whether the sighting was confirmed.
-    fn pursue(&mut self, first: &Sighting, shrinks: bool) -> Halted<bool> {
+    fn pursue(&mut self, first: &Sighting) -> Halted<bool> {
         let mut so_far = None;
-        let outcome = self.probe.investigate(first, shrinks, &mut so_far);
+        let t0 = std::time::Instant::now(); //DEBUG
+        let outcome = self.probe.investigate(first, self.check.shrink_time(), &mut so_far);
+        if std::env::var("SCTIME").is_ok() {
+            eprintln!(
+                "T {:.2} {} {}",
+                t0.elapsed().as_secs_f64(),
+                match &outcome {
+                    Ok(Conclusion::Confirmed(s)) => s.fault(&self.probe.faults).name,
+                    Ok(Conclusion::Explained) => "EXPL".into(),
+                    _ => "VANISH".into(),
+                },
+                first.fault(&[]).name
+            );
+        } //DEBUG
         let confirmed = match &outcome {
             Ok(Conclusion::Confirmed(sighting)) => Some(sighting),
             Ok(Conclusion::Explained) => None,
@@ -205,30 +220,30 @@ impl<'a> Job<'a> {
         };
         // Another job may have explained it meanwhile.
         self.catch_up();
-        if let Some(sighting) =
-            confirmed.and_then(|sighting| self.probe.sighting(&sighting.trial, sighting.bug))
+        if let Some(sighting) = confirmed
+            .filter(|sighting| self.probe.sighting(&sighting.trial, sighting.bug).is_some())
         {
-            self.record(&sighting, sighting.fault(&self.probe.faults));
+            self.record(sighting, sighting.fault(&self.probe.faults));
         }
         outcome.map(|conclusion| matches!(conclusion, Conclusion::Confirmed(_)))
     }
 
     fn record(&mut self, sighting: &Sighting, fault: Fault) {
-        let finding = self.probe.finding(sighting, &fault);
         let mut ledger = self.check.ledger();
-        ledger.add_finding(finding);
+        let fault = if sighting.bug.is_some() { fault } else { ledger.add_fault(fault) };
+        ledger.add_finding(self.probe.finding(sighting, &fault));
         ledger.hazards |= sighting.trial.plan.hazards;
-        match sighting.bug {
-            Some(bug) => ledger.bugs_seen |= bug,
-            None => ledger.add_fault(fault),
-        }
+        ledger.bugs_seen.extend(sighting.bug);
         drop(ledger);
         self.catch_up();
         self.check.announce();
     }
 
     fn record_unconfirmed(&mut self, sighting: &Sighting) {
-        let fault = sighting.fault(&[]).named_by_symptom();
+        // What the last step of an unshrunk case met is mostly chance.
+        let fault =
+            Sighting { incidental: !Situations::only(Situation::Rejected), ..sighting.clone() }
+                .fault(&[]);
         if std::env::var("SCDEBUG").is_ok() {
             eprintln!("{}", self.probe.finding(sighting, &fault));
         } //DEBUG
@@ -236,7 +251,7 @@ impl<'a> Job<'a> {
             *self.check.ledger().unconfirmed.entry(fault.name).or_default() += 1;
             return;
         }
-        let fault = Fault { name: format!("intermittent-{}", fault.name), ..fault };
+
         let finding = self.probe.finding(sighting, &fault);
         let summary = format!("{}. It did not show again when the case ran alone", finding.summary);
         self.check

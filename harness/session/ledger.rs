@@ -9,7 +9,7 @@ use super::sighting::Sighting;
 use crate::generate::Obstruction;
 use crate::judge::Symptom;
 use crate::report::{Finding, Tally};
-use crate::triage::{Class, Fault};
+use crate::triage::Fault;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -44,14 +44,44 @@ pub enum Claim {
 }
 
 impl Ledger {
-    pub fn add_fault(&mut self, fault: Fault) {
-        self.faults = self.faults.iter().cloned().chain([fault]).collect();
+    /// Adds a fault that has just been found, under the name of one that covers it, if any does. The
+    /// findings of this check that it covers itself take its name.
+    pub fn add_fault(&mut self, mut fault: Fault) -> Fault {
+        if let Some(broader) = self.faults.iter().find(|old| old.covers(&fault)) {
+            fault.name.clone_from(&broader.name);
+        }
+        let mut faults = self.faults.to_vec();
+        let is_new =
+            |old: &&Fault| self.findings.get(&old.name).is_some_and(|finding| !finding.known);
+        let narrower = Vec::from_iter(
+            faults
+                .iter()
+                .filter(|old| old.name != fault.name && fault.covers(old))
+                .filter(is_new)
+                .map(|old| old.name.clone()),
+        );
+        for name in narrower {
+            faults
+                .iter_mut()
+                .filter(|old| old.name == name)
+                .for_each(|old| old.name.clone_from(&fault.name));
+            if let Some(finding) = self.findings.remove(&name) {
+                self.add_finding(Finding {
+                    name: fault.name.clone(),
+                    scenario: Finding::path_for(&fault.name),
+                    ..finding
+                });
+            }
+        }
+        self.faults = faults.into_iter().chain([fault.clone()]).collect();
+        fault
     }
 
     pub fn add_finding(&mut self, finding: Finding) {
         self.fixed.remove(&finding.name);
-        if self.findings.get(&finding.name).is_none_or(|old| finding.steps < old.steps) {
-            self.findings.insert(finding.name.clone(), finding);
+        match self.findings.get_mut(&finding.name) {
+            Some(old) => old.absorb(finding),
+            None => drop(self.findings.insert(finding.name.clone(), finding)),
         }
     }
 
@@ -60,13 +90,10 @@ impl Ledger {
     }
 
     pub fn obstacles(&self) -> Vec<Obstruction> {
-        let present = self
-            .faults
+        self.faults
             .iter()
-            .filter(|fault| fault.is_obstacle() && !self.fixed.contains(&fault.name));
-        let is_total = |fault: &Fault| matches!(fault.class, Class::Unsupported | Class::Crash);
-        present
-            .map(|fault| Obstruction { trigger: fault.trigger, is_total: is_total(fault) })
+            .filter(|fault| !self.fixed.contains(&fault.name))
+            .filter_map(Fault::obstruction)
             .collect()
     }
 }

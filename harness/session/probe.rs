@@ -69,6 +69,13 @@ impl<'s> Probe<'s> {
         Ok(trials)
     }
 
+    /// Drops the connections that earlier cases used, and with `restarts` a server that is ours too.
+    pub fn start_afresh(&mut self, restarts: bool) -> Halted<()> {
+        let server = self.server.as_mut().expect("only dropping takes the server");
+        let renewed = if restarts { server.revive() } else { server.reconnect() };
+        renewed.map_err(|cause| Halt::Down(cause, Vec::new()))
+    }
+
     /// Runs one scenario, unless the server cannot.
     pub fn try_one(
         &mut self,

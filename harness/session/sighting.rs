@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use streamcheck_model::{Bug, Command, Model, Protocol, Reply};
+use streamcheck_model::{Bug, Command, Model, Protocol, Reply, Situations};
 
 use super::probe::{Probe, Trial};
 use crate::judge::{Divergence, Kind, Verdict, judge, show_expected};
@@ -23,6 +23,8 @@ pub struct Sighting {
     pub bug: Option<Bug>,
     pub divergence: Divergence,
     pub verdict: Arc<Verdict>,
+    /// What the step at fault met that the fault turns out not to need.
+    pub incidental: Situations,
 }
 
 impl Sighting {
@@ -32,6 +34,7 @@ impl Sighting {
             bug: lead.bug,
             divergence: lead.divergence,
             verdict: lead.verdict,
+            incidental: Situations::empty(),
         }
     }
 
@@ -49,6 +52,16 @@ impl Sighting {
         &self.plan().ops[self.divergence.culprit(self.plan())]
     }
 
+    /// What the step at fault met.
+    pub fn met(&self) -> Situations {
+        self.verdict
+            .situations
+            .get(self.divergence.culprit(self.plan()))
+            .copied()
+            .unwrap_or_default()
+            - self.incidental
+    }
+
     pub fn class(&self) -> Class {
         self.divergence.class(self.plan())
     }
@@ -61,6 +74,14 @@ impl Sighting {
 
     pub fn shows_state(&self) -> bool {
         self.divergence.shows_state(self.plan())
+    }
+
+    /// Whether both show the same bug, or go wrong at a step of the same kind.
+    pub fn is_akin_to(&self, other: &Sighting) -> bool {
+        self.bug.is_some()
+            || self.divergence.symptom == other.divergence.symptom
+            || (self.culprit().actor() == other.culprit().actor() && self.step() == other.step())
+            || (other.shows_state() && self.shows_state())
     }
 
     /// Whether a slow machine could have caused it.
@@ -88,6 +109,11 @@ impl Sighting {
         scenario
     }
 
+    /// The same, ending with the step at fault: the one that leaves wrong state, or the faulty read.
+    pub fn ending_at_fault(&self) -> Scenario {
+        if self.shows_state() { self.prefix() } else { self.written_out() }
+    }
+
     /// The fault behind it, with whatever else the same step does to the state and no other explains.
     pub fn fault(&self, others: &[Fault]) -> Fault {
         let (plan, verdict) = (self.plan(), &*self.verdict);
@@ -100,7 +126,7 @@ impl Sighting {
         let fault = Fault::behind(
             &self.divergence,
             plan,
-            verdict,
+            self.met(),
             aftermath.map(|other| other.symptom.clone()).collect(),
         );
         Fault { name: self.bug.map_or(fault.name, |bug| bug.name().into()), ..fault }
@@ -135,7 +161,7 @@ impl Probe<'_> {
                 || scenario.steps[sighting.step()].to_string(),
                 |send| send.run.to_string(),
             ),
-            scenario: format!("findings/{}.yaml", fault.name),
+            scenario: Finding::path_for(&fault.name),
             summary,
             reason,
             link: bug.and_then(|bug| bug.report().link).map(String::from),
@@ -165,6 +191,7 @@ impl Probe<'_> {
             pending: self.pending_lists(sighting),
             yaml: scenario.to_yaml(),
             source: None,
+            variants: Vec::new(),
         }
     }
 
@@ -256,7 +283,7 @@ pub fn last_words(name: String, cause: &str, suspects: &[Scenario]) -> Option<Fi
     );
     let scenario = Scenario { about: Some(format!("{summary}.")), ..Scenario::joined(suspects)? };
     Some(Finding {
-        scenario: format!("findings/{name}.yaml"),
+        scenario: Finding::path_for(&name),
         name,
         class: Class::Crash,
         fails: true,

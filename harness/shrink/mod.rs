@@ -9,6 +9,7 @@ mod order;
 mod rebuild;
 mod roles;
 mod values;
+mod widen;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
@@ -18,6 +19,7 @@ use itertools::Itertools;
 use crate::plan::Capabilities;
 use crate::scenario::{Run, Scenario, Step, Word};
 use order::complexity;
+pub use widen::widened;
 
 /// Decides which candidates still show the divergence.
 pub trait Oracle {

@@ -14,7 +14,7 @@ const LONGEST: usize = 12;
 const CREATE: &str = "XGROUP CREATE s g 0";
 const READ: &str = "XREADGROUP GROUP g a STREAMS s >";
 
-fn step(line: &str) -> Step {
+pub fn step(line: &str) -> Step {
     Step::Run(split(line, false).and_then(Run::new).expect("these commands are modelled"))
 }
 

@@ -168,7 +168,7 @@ pub fn simpler_moves<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candida
         Step::Advance(ms) => {
             let alone = [1, 2, -1]
                 .into_iter()
-                .chain(towards_zero(ms))
+                .chain(towards_zero(ms).filter(|&ms| ms != 0))
                 .map(|ms| scenario.replacing(index, Step::Advance(ms)));
             let numbers = scenario
                 .words_playing(Role::Number)

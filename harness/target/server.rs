@@ -162,6 +162,11 @@ impl Server {
         self.host.obituary()
     }
 
+    pub fn reconnect(&mut self) -> Outcome {
+        self.idle.clear();
+        self.clean_up()
+    }
+
     /// Gets a working server again after a connection broke.
     pub fn revive(&mut self) -> Outcome {
         self.idle.clear();

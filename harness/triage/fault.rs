@@ -1,54 +1,14 @@
 //! A fault: the kind of step that brings it out, and how it shows.
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use streamcheck_model::{Command, Situation, Situations};
 use strum::IntoStaticStr;
 
-use crate::judge::{Divergence, Kind, Symptom, Verdict};
+use super::{Class, naming};
+use crate::generate::Obstruction;
+use crate::judge::{Aspect, Divergence, Kind, Symptom, Verdict};
 use crate::plan::{Actor, Plan, Trigger};
-use crate::text::slug;
-
-/// How bad a finding is, worst first.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Class {
-    /// The server ends, hangs, or sends something that is no reply.
-    Crash,
-    /// Something is lost or changed by a restart, a failover or DUMP and RESTORE.
-    Durability,
-    /// A step leaves wrong entries, cursors, consumers, pending rows or counters.
-    State,
-    /// A blocked reader is woken wrongly, or not at all.
-    Blocking,
-    /// A reply is wrong, but the state is right.
-    #[default]
-    Reply,
-    /// A command or an option is missing.
-    Unsupported,
-    /// An error has the right code and other words. It fails only a strict run.
-    Wording,
-}
-
-impl Class {
-    /// The name in reports.
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
 
 /// How much of a history a fault accounts for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, IntoStaticStr)]
@@ -57,123 +17,83 @@ impl Class {
 pub enum Reach {
     /// Its symptoms, at the triggering step.
     Step,
-    /// Its symptoms, from the triggering step on.
+    /// The parts of the state that its symptoms concern, from the triggering step on.
     Fields,
     /// Everything from where it shows: the server's state is no longer the model's.
     Everything,
 }
 
+/// Several faults share a name if they seem to have one cause.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub name: String,
     pub class: Class,
     pub trigger: Trigger,
+    /// The one that shows it first, then the others that the same step leaves.
     pub symptoms: Vec<Symptom>,
     pub reach: Reach,
 }
 
-/// Nothing can be tested without these, so their faults are looked past and not avoided.
-const ESSENTIAL: [Command; 3] = [Command::Xadd, Command::XgroupCreate, Command::Xreadgroup];
-
-impl Divergence {
-    /// The op that is to blame: for wrong state, the step before the read that shows it.
-    pub fn culprit(&self, plan: &Plan) -> usize {
-        let is_queued = self.sent != self.op && !self.concerns_waiter(plan);
-        if is_queued || (self.sent == self.op && !self.shows_state(plan)) {
-            return self.sent;
-        }
-        plan.ops[..=self.op].iter().rposition(|op| !op.is_read_back()).unwrap_or(self.op)
-    }
-
-    pub fn shows_state(&self, plan: &Plan) -> bool {
-        plan.ops[self.sent].is_read_back() && self.symptom.shows_state()
-    }
-
-    fn concerns_waiter(&self, plan: &Plan) -> bool {
-        plan.ops[self.sent].send().is_some_and(|send| send.may_block)
-    }
-
-    pub fn class(&self, plan: &Plan) -> Class {
-        let Symptom { kind, field, .. } = &self.symptom;
-        let culprit = self.culprit(plan);
-        let is_unknown = |text: &str| {
-            ["unknown command", "unknown subcommand"]
-                .iter()
-                .any(|phrase| text.to_lowercase().contains(phrase))
-        };
-        match kind {
-            Kind::NotRecovered => Class::Durability,
-            _ if kind.breaks_server() => Class::Crash,
-            Kind::Refused | Kind::Wording | Kind::ErrorCode
-                if is_unknown(&self.actual) && !is_unknown(&self.expected) =>
-            {
-                Class::Unsupported
-            }
-            Kind::Wording => Class::Wording,
-            _ if plan.ops[culprit].actor() == Actor::Recover => Class::Durability,
-            Kind::NoReply | Kind::EarlyReply => Class::Blocking,
-            _ if self.concerns_waiter(plan) && self.sent != self.op && *kind != Kind::Type => {
-                Class::Blocking
-            }
-            Kind::Lost | Kind::DeliveredTwice => Class::State,
-            _ if self.shows_state(plan) || field == "lag" => Class::State,
-            _ => Class::Reply,
-        }
-    }
-}
-
 impl Fault {
-    /// The fault behind a divergence in a minimal scenario. `aftermath` is what else is wrong with
-    /// the state after the same step.
+    /// The fault behind a divergence in a minimal scenario. `met` is what the step at fault has to
+    /// meet, and `aftermath` is what else is wrong with the state after it.
     pub fn behind(
         divergence: &Divergence,
         plan: &Plan,
-        verdict: &Verdict,
+        met: Situations,
         aftermath: Vec<Symptom>,
     ) -> Fault {
         let (mut class, symptom) = (divergence.class(plan), &divergence.symptom);
-        // The wrong type is wrong whatever led to the reply.
-        let culprit =
-            if symptom.kind == Kind::Type { divergence.sent } else { divergence.culprit(plan) };
-        let met = verdict.situations.get(culprit).copied().unwrap_or_default();
-        let actor = if symptom.field == "lag" { symptom.actor } else { plan.ops[culprit].actor() };
+        let is_derived = symptom.aspect() == Some(Aspect::Lag);
         let mut trigger = Trigger {
-            actor,
-            situations: met.iter().filter(|situation| !situation.is_routine()).collect(),
+            actor: if is_derived {
+                symptom.actor
+            } else {
+                plan.ops[divergence.culprit(plan)].actor()
+            },
+            situations: met,
         };
-        let is_bare = trigger.situations.is_empty();
-        if class == Class::Wording
-            || class == Class::Unsupported
-            || (symptom.kind == Kind::Type && !symptom.field.is_empty())
-        {
-            trigger.situations &= Situation::Full | Situation::Range;
+        let mut symptoms = vec![symptom.clone()];
+        if symptom.is_of_form() && class != Class::Unsupported {
+            trigger = Trigger {
+                actor: symptom.actor,
+                situations: met & (Situation::Full | Situation::Range),
+            };
+        } else if class == Class::Unsupported {
+            trigger.situations.clear();
+        } else {
+            // When a consumer was seen is a matter of its own, whatever else the step gets wrong.
+            let is_alike = |other: &Symptom| {
+                (other.aspect() == Some(Aspect::ConsumerTimes))
+                    == (symptom.aspect() == Some(Aspect::ConsumerTimes))
+            };
+            symptoms = symptoms
+                .into_iter()
+                .chain(aftermath.into_iter().filter(is_alike))
+                .unique()
+                .collect();
         }
 
-        let mut symptoms = Vec::from_iter([symptom.clone()].into_iter().chain(aftermath).unique());
-        let is_shallow = matches!(class, Class::Wording) || symptom.kind == Kind::Type;
-        if is_shallow {
-            symptoms.truncate(1);
-        }
-        let changes_state = divergence.shows_state(plan) || symptoms.len() > 1;
-        let is_essential =
-            is_bare && ESSENTIAL.iter().any(|&command| actor == Actor::Command(command));
-        let concerns_consumer_times = |symptom: &Symptom| {
-            symptom.is_about_time()
-                && !symptom.field.ends_with("delivery-time")
-                && symptom.actor != Actor::Command(Command::Xpending)
-        };
+        let of_state = &symptoms[usize::from(!divergence.shows_state(plan))..];
+        let is_bookkeeping =
+            of_state.iter().all(|symptom| symptom.aspect().is_some_and(Aspect::is_bookkeeping));
+        let differs_on_error =
+            matches!(symptom.kind, Kind::Accepted | Kind::Refused) && !divergence.shows_state(plan);
         let reach = match class {
             Class::Crash | Class::Blocking => Reach::Everything,
-            Class::Unsupported if actor.writes() => Reach::Everything,
-            _ if symptom.kind == Kind::NotRecovered => Reach::Everything,
-            _ if !changes_state => Reach::Step,
-            _ if is_essential || symptoms.iter().all(concerns_consumer_times) => Reach::Fields,
+            _ if symptom.kind == Kind::NotRecovered
+                || (differs_on_error && trigger.actor.writes()) =>
+            {
+                Reach::Everything
+            }
+            _ if of_state.is_empty() => Reach::Step,
+            _ if is_bookkeeping || is_essential(trigger) => Reach::Fields,
             _ => Reach::Everything,
         };
-        if class == Class::Reply && changes_state {
+        if class == Class::Reply && !of_state.is_empty() && !differs_on_error {
             class = Class::State;
         }
-        Fault { name: name(class, trigger, symptom, reach), class, trigger, symptoms, reach }
+        Fault { name: naming::name(class, trigger, symptom), class, trigger, symptoms, reach }
     }
 
     /// A command, or one option of it, that the server does not have.
@@ -181,7 +101,7 @@ impl Fault {
         let reach = if trigger.actor.writes() { Reach::Everything } else { Reach::Step };
         let class = Class::Unsupported;
         Fault {
-            name: name(class, trigger, symptom, reach),
+            name: naming::name(class, trigger, symptom),
             class,
             trigger,
             symptoms: vec![symptom.clone()],
@@ -190,36 +110,92 @@ impl Fault {
     }
 
     pub fn explains(&self, divergence: &Divergence, plan: &Plan, verdict: &Verdict) -> bool {
-        let symptom = &divergence.symptom;
-        let met = |op: usize| verdict.situations.get(op).copied().unwrap_or(Situations::empty());
+        let (symptom, own) = (&divergence.symptom, &self.symptoms[0]);
+        let met = |op: usize| verdict.situations.get(op).copied().unwrap_or_default();
         let fires = |op: usize| self.trigger.fires(plan.ops[op].actor(), met(op));
-        match self.class {
-            Class::Wording => {
-                symptom.kind == Kind::Wording
-                    && self.symptoms.iter().any(|own| own.field == symptom.field)
+        // A reader that is woken does what any read does.
+        let wakes = |op: usize| {
+            self.trigger.actor == Actor::Command(Command::Xreadgroup)
+                && is_essential(self.trigger)
+                && met(op).contains(Situation::Woken)
+        };
+        let has_fired = || (0..=divergence.op).rev().any(|op| fires(op) || wakes(op));
+        let is_tainted = || {
+            symptom
+                .aspect()
+                .is_some_and(|aspect| self.symptoms.iter().any(|own| own.aspect() == Some(aspect)))
+        };
+        match self.reach {
+            _ if self.class == Class::Unsupported => {
+                fires(divergence.sent) && divergence.is_an_error()
             }
-            Class::Unsupported => fires(divergence.sent),
-            _ if !self.symptoms.contains(symptom) => false,
-            _ if symptom.field == "lag" && self.reach == Reach::Step => {
-                self.trigger.fires(symptom.actor, met(divergence.sent))
+            _ if matches!(own.kind, Kind::Wording | Kind::ErrorCode) => {
+                (own.kind, &own.field) == (symptom.kind, &symptom.field)
             }
-            _ if self.reach == Reach::Step || symptom.actor.writes() => {
-                fires(divergence.sent) || fires(divergence.culprit(plan))
+            _ if own.is_of_form() => own == symptom,
+            // Any of the steps before may have led up to it.
+            _ if own.kind.breaks_server() => own.kind == symptom.kind && has_fired(),
+            Reach::Step if own.aspect() == Some(Aspect::Lag) => {
+                own == symptom && self.trigger.fires(own.actor, met(divergence.sent))
             }
-            _ => (0..=divergence.op).rev().any(fires),
+            _ if own == symptom && (fires(divergence.sent) || fires(divergence.culprit(plan))) => {
+                true
+            }
+            Reach::Step => false,
+            Reach::Fields => is_tainted() && has_fired(),
+            Reach::Everything => {
+                plan.ops[divergence.sent].is_read_back()
+                    && (is_tainted() || self.symptoms.contains(symptom))
+                    && has_fired()
+            }
         }
     }
 
-    /// For a fault that was never shrunk, whose trigger is mostly chance.
-    pub fn named_by_symptom(self) -> Fault {
-        let trigger = Trigger { actor: self.symptoms[0].actor, situations: Situations::empty() };
-        Fault { name: name(self.class, trigger, &self.symptoms[0], self.reach), trigger, ..self }
+    /// Whether `other` is this fault's unusual case or option with more besides, and so likely its doing too.
+    pub fn covers(&self, other: &Fault) -> bool {
+        let is_of_value = |fault: &Fault| {
+            matches!(fault.class, Class::State | Class::Reply)
+                && matches!(fault.symptoms[0].kind, Kind::Wrong | Kind::TooFew | Kind::TooMany)
+        };
+        let telling: Situations =
+            self.trigger.situations.iter().filter(|situation| !situation.is_routine()).collect();
+        let is_unusual = telling
+            .iter()
+            .any(|situation| !situation.is_option() && situation != Situation::NothingToRead);
+        let adds_only_options = (other.trigger.situations - telling)
+            .iter()
+            .all(|situation| situation.is_option() || situation.is_routine());
+        let is_same_use = !telling.is_empty()
+            && adds_only_options
+            && self.symptoms[0].actor == other.symptoms[0].actor
+            && self.symptoms[0].aspect() == other.symptoms[0].aspect();
+        is_of_value(self)
+            && is_of_value(other)
+            && (is_unusual || is_same_use)
+            && self.trigger.actor == other.trigger.actor
+            && other.trigger.situations.is_superset(telling)
+    }
+
+    /// How far the search does well to keep away from the trigger.
+    pub fn obstruction(&self) -> Option<Obstruction> {
+        let percent_ahead = match (self.class, self.reach) {
+            (Class::Unsupported, _) => 0,
+            _ if is_essential(self.trigger) => return None,
+            (Class::Crash, _) => 0,
+            (_, Reach::Step) => return None,
+            // A case goes on past it, but cannot show another fault in the same fields.
+            (_, Reach::Fields) => 60,
+            (Class::Blocking, _) => 3,
+            (_, Reach::Everything) => 10,
+        };
+        Some(Obstruction { trigger: self.trigger, percent_ahead })
     }
 
     /// The fault in a sentence.
     pub fn describe(&self) -> String {
+        let telling = self.trigger.situations.iter().filter(|situation| !situation.is_routine());
         let (options, cases): (Vec<_>, Vec<_>) =
-            self.trigger.situations.iter().partition(|situation| situation.is_option());
+            telling.partition(|situation| situation.is_option());
         let listed = |lead: &str, situations: Vec<Situation>| match situations
             .iter()
             .map(|situation| situation.describe())
@@ -230,7 +206,11 @@ impl Fault {
         };
         let step = format!("{}{}", self.trigger.actor.name(), listed(" with ", options));
         let Symptom { actor, field, kind } = &self.symptoms[0];
-        let in_field = if field.is_empty() { String::new() } else { format!(" ({field})") };
+        let in_field = if field.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", field.trim_start_matches([':', ' ']))
+        };
         let in_read = if *actor == self.trigger.actor {
             String::new()
         } else {
@@ -245,44 +225,14 @@ impl Fault {
             ),
         }
     }
-
-    /// Whether the search does better to keep away from the trigger.
-    pub fn is_obstacle(&self) -> bool {
-        self.reach == Reach::Everything || self.class == Class::Unsupported
-    }
 }
 
-/// A name that depends on the fault, and not on the scenario that it was first seen in.
-fn name(class: Class, trigger: Trigger, symptom: &Symptom, reach: Reach) -> String {
-    const MOST_WORDS: usize = 8;
-    let brief =
-        |text: &str| slug(text.trim_start_matches("ERR ")).split('-').take(MOST_WORDS).join("-");
-    let step = format!(
-        "{} {}",
-        trigger.actor.name(),
-        trigger.situations.iter().map(Situation::name).join(" ")
-    );
-    let (kind, field): (&str, _) = (symptom.kind.into(), brief(&symptom.field));
-    let is_elsewhere = symptom.actor != trigger.actor && !symptom.actor.writes();
-    slug(&match class {
-        Class::Wording => {
-            format!("wording {field} {:03x}", crate::text::fingerprint(&symptom.field) % 0x1000)
-        }
-        Class::Unsupported => format!("unsupported {step}"),
-        // Wrong state shows in several reads, and which comes first depends on the scenario.
-        _ if is_elsewhere
-            && reach == Reach::Everything
-            && !trigger.situations.is_empty()
-            && class != Class::Blocking =>
-        {
-            format!("{step} state")
-        }
-        _ if field.is_empty() && is_elsewhere => {
-            format!("{step} {kind} in {}", symptom.actor.name())
-        }
-        _ if field.is_empty() && matches!(symptom.kind, Kind::Wrong | Kind::Type) => {
-            format!("{step} {kind} reply")
-        }
-        _ => format!("{step} {kind} {field}"),
-    })
+/// Nothing can be tested without these steps, so their faults are looked past and not avoided.
+fn is_essential(trigger: Trigger) -> bool {
+    let is_ordinary = (Situation::Delivered | Situation::NewConsumer | Situation::NothingToRead)
+        .is_superset(trigger.situations);
+    is_ordinary
+        && [Command::Xadd, Command::XgroupCreate, Command::Xreadgroup]
+            .map(Actor::Command)
+            .contains(&trigger.actor)
 }

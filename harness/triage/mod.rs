@@ -4,9 +4,12 @@
 //! symptoms. An assessment sorts a history's divergences into upstream bugs, known faults and news.
 
 mod assess;
+mod class;
 mod fault;
 mod known;
+mod naming;
 
 pub use assess::{Assessment, Assessor, Lead};
-pub use fault::{Class, Fault, Reach};
+pub use class::Class;
+pub use fault::{Fault, Reach};
 pub use known::{KnownEntry, KnownFile};

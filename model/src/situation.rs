@@ -93,8 +93,10 @@ pub enum Situation {
     Acknowledged,
     /// a trim removed entries
     Trimmed,
-    /// a read or claim created its consumer
+    /// a consumer was created
     NewConsumer,
+    /// a command was answered with an error
+    Rejected,
 
     /// the key did not exist
     MissingKey,
@@ -120,7 +122,7 @@ pub enum Situation {
     LargestId,
     /// an ID had a sign or leading zeros
     LooseId,
-    /// a name was empty, or was not plain text
+    /// a name was not plain text that starts with a letter
     OddName,
     /// a range had its ends swapped
     ReversedRange,
@@ -223,7 +225,7 @@ impl Situation {
 
     /// Whether this is just a command doing its job, which says nothing about a fault.
     pub fn is_routine(self) -> bool {
-        (Situation::Delivered..=Situation::NewConsumer).contains(&self)
+        (Situation::Delivered..=Situation::Rejected).contains(&self)
     }
 
     /// What a profile must have for this situation to arise.

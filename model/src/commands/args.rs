@@ -72,8 +72,13 @@ impl Call<'_> {
         Ok(count.max(0) as usize)
     }
 
-    pub fn name<'n>(&mut self, name: &'n Bytes) -> &'n Bytes {
-        self.note_if(name.is_empty() || !name.iter().all(u8::is_ascii_graphic), Situation::OddName);
+    pub fn name<'n, N: AsRef<[u8]> + ?Sized>(&mut self, name: &'n N) -> &'n N {
+        let text = name.as_ref();
+        self.note_if(
+            !text.first().is_some_and(u8::is_ascii_alphabetic)
+                || !text.iter().all(u8::is_ascii_graphic),
+            Situation::OddName,
+        );
         name
     }
 

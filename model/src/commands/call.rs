@@ -126,7 +126,7 @@ impl<'a> Call<'a> {
         keys: &'k mut Keyspace,
         key: &[u8],
     ) -> Result<Option<&'k mut Stream>> {
-        let stream = keys.stream(key)?;
+        let stream = keys.stream(self.name(key))?;
         self.note_if(stream.is_none(), Situation::MissingKey);
         Ok(stream)
     }

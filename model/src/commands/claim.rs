@@ -22,7 +22,7 @@ enum Outcome {
 }
 
 pub fn xclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, group_name, name) = (args.next()?, args.next()?, args.next()?);
+    let (key, group_name, name) = (args.next()?, args.next()?, call.name(args.next()?));
     let (entries, group) = needed_group(keys, call, key, group_name)?;
     let mut claim = Claim::read(call, &mut args, "ERR Invalid min-idle-time argument for XCLAIM")?;
     let listed = args.0.iter().take_while(|text| Id::parse(text).is_some()).count();
@@ -73,7 +73,7 @@ pub fn xclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
 pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
     const BAD_COUNT: &str = "ERR COUNT must be > 0";
     const ROWS_EXAMINED_PER_COUNT: usize = 10;
-    let (key, group_name, name) = (args.next()?, args.next()?, args.next()?);
+    let (key, group_name, name) = (args.next()?, args.next()?, call.name(args.next()?));
     let mut claim =
         Claim::read(call, &mut args, "ERR Invalid min-idle-time argument for XAUTOCLAIM")?;
     let start = call.start(args.next()?)?;

@@ -58,10 +58,10 @@ pub fn destroy(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<E
 }
 
 pub fn createconsumer(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, name) = (args.next()?, args.next()?);
+    let (key, name, consumer) = (args.next()?, args.next()?, call.name(args.next()?));
     let (_, group) = existing_group(existing_stream(keys, call, key)?, call, key, name)?;
-    let is_new = group.add_consumer(call.name(args.next()?), call.now);
-    if is_new {
+    let is_new = group.add_consumer(consumer, call.now);
+    if call.note_if(is_new, Situation::NewConsumer) {
         call.log_verbatim(None);
     }
     Ok(Expected::flag(is_new))

@@ -55,7 +55,7 @@ pub struct Member<'a> {
 impl Member<'_> {
     /// Creates the consumer if need be, and marks it as seen.
     pub fn show_up(&mut self, call: &mut Call, creation_omitted_by: Option<Bug>) {
-        if self.group.add_consumer(call.name(self.name), call.now) {
+        if self.group.add_consumer(self.name, call.now) {
             call.note(Situation::NewConsumer);
             let words = || self.group_command("CREATECONSUMER", [self.name.clone()]);
             call.log(call.now, creation_omitted_by, words);

@@ -67,7 +67,7 @@ impl Read {
                 read.timeout_ms = Some(timeout(call, args.next()?)?);
             } else if args.keyword("GROUP", 2) {
                 only_grouped("GROUP")?;
-                names = Some((args.next()?.clone(), args.next()?.clone()));
+                names = Some((args.next()?.clone(), call.name(args.next()?).clone()));
             } else if args.option(call, Situation::Noack, 0) {
                 only_grouped("NOACK")?;
                 acks = false;

@@ -247,7 +247,9 @@ impl Command {
         let args = Args(&call.words[if self.family().is_some() { 2 } else { 1 }..]);
         let is_malformed = self.family().is_some() && !self.fits(call.words);
         let handler = if is_malformed { subcommand::unknown } else { self.spec().1 };
-        handler(keys, call, args).unwrap_or_else(Expected::Error)
+        handler(keys, call, args)
+            .inspect_err(|_| call.note(Situation::Rejected))
+            .unwrap_or_else(Expected::Error)
     }
 }
 

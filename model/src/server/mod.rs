@@ -112,7 +112,10 @@ impl Model {
         } else {
             match Command::admit(words, &self.setup.profile) {
                 Ok(command) => self.run(client, command, words, now, observed),
-                Err(error) => Some(Expected::Error(transaction::refusal(words, error))),
+                Err(error) => {
+                    self.trace.situations |= Situation::Rejected;
+                    Some(Expected::Error(transaction::refusal(words, error)))
+                }
             }
         };
         let woken = self.wake_stirred(now.clock);

@@ -51,6 +51,7 @@ impl Model {
                 Expected::Status("QUEUED")
             }
             Err(error) => {
+                self.trace.situations |= Situation::Rejected;
                 transaction.spoiled = true;
                 Expected::Error(error)
             }
