@@ -200,6 +200,11 @@ impl<'a> Case<'a> {
             _ => self.add(),
         };
         while self.dice.percent(self.mix.garbling) {
+            // With two mistakes at once, it shows which a server looks for first.
+            if self.dice.percent(20) {
+                let (key, other) = (Word::from(self.key.clone()), self.dice.pick(&["t", "u"]));
+                words.iter_mut().filter(|word| **word == key).for_each(|word| *word = other.into());
+            }
             garble::damage(&mut self.dice, &mut words);
         }
         if self.mix.lower_case {

@@ -65,11 +65,14 @@ pub fn damage(dice: &mut Dice, words: &mut Words) {
     }
     // The end of a command has the most to go wrong.
     let index = dice.between(1, words.len() - 1).max(dice.between(1, words.len() - 1));
-    match dice.below(12) {
+    match dice.below(15) {
         0..4 => words[index] = stray,
         4 | 5 => drop(words.remove(index)),
         6 => words.truncate(index),
         7 => words.push(stray),
+        // An option of another command, alone or with a value.
+        12 | 13 => words.push(dice.pick(&KEYWORDS).into()),
+        14 => words.extend([dice.pick(&KEYWORDS).into(), dice.pick(&["0", "1"]).into()]),
         8 => words.insert(index, stray),
         9 => drop(words.splice(
             index..index,

@@ -10,6 +10,7 @@ use crate::plan::EPOCH_MS;
 /// So many consecutive cases share a theme, and can therefore run side by side.
 pub const BATCH: u64 = 64;
 
+const HUGE: usize = usize::MAX >> 24;
 const DAY_MS: i64 = 86_400_000;
 
 /// What affects a whole server, and so is drawn once for a batch.
@@ -24,11 +25,11 @@ impl Theme {
     pub fn draw(generator: &Generator, batch: u64) -> Theme {
         let (mut dice, server) = (Dice::new(generator.seed, !batch), generator.server);
         let limits = NodeLimits {
-            entries: dice.pick(&[1, 2, 2, 3, 3, 4, 7, 100, 0]),
+            entries: dice.pick(&[1, 2, 2, 2, 3, 3, 3, 4, 7, 100, 0, HUGE]),
             bytes: if dice.percent(35) {
                 dice.between(24, 260)
             } else {
-                dice.pick(&[4096, 4096, 0])
+                dice.pick(&[4096, 4096, 4096, 0, 0, HUGE])
             },
         };
         let node_limits = (dice.percent(70) && server.sets_node_limits).then_some(limits);

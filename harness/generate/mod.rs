@@ -58,3 +58,6 @@ impl Generator<'_> {
         case::Case::new(self, number).write()
     }
 }
+
+#[cfg(test)]
+mod tests;

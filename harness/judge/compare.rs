@@ -83,18 +83,12 @@ impl Comparer {
                 (Expected::Row(cells), Reply::Array(items)) if cells.len() == items.len() => {
                     return self.row(cells, items);
                 }
-                (Expected::Record(fields), Reply::Array(items)) if !resp3 => {
-                    return self.record(fields, items);
-                }
-                (Expected::Record(fields), Reply::Map(items)) if resp3 => {
+                (Expected::Record(fields), Reply::Array(items) | Reply::Map(items)) => {
+                    self.container(expected, actual);
                     return self.record(fields, items);
                 }
                 (Expected::ByKey(keys), Reply::Array(pairs) | Reply::Map(pairs)) => {
-                    // The wrong container is a fault of its own, and must not hide what is in it.
-                    let is_map = matches!(actual, Reply::Map(_));
-                    if is_map != resp3 {
-                        self.differ(Kind::Type, expected, actual);
-                    }
+                    let is_map = self.container(expected, actual);
                     let pairs = if is_map {
                         pairs.chunks(2).collect_vec()
                     } else {
@@ -107,6 +101,15 @@ impl Comparer {
         if !agrees {
             self.differ(mismatch(expected, actual), expected, actual);
         }
+    }
+
+    /// Tells whether the reply is a map. The wrong container must not hide what is in it.
+    fn container(&mut self, expected: &Expected, actual: &Reply) -> bool {
+        let is_map = matches!(actual, Reply::Map(_));
+        if is_map != (self.protocol == Protocol::Resp3) {
+            self.differ(Kind::Type, expected, actual);
+        }
+        is_map
     }
 
     fn hashed<'v, T: Hash>(&mut self, value: &'v T) -> &'v T {

@@ -357,3 +357,6 @@ impl Judge<'_> {
         self.diverge(op, kind, expected.into(), actual);
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -27,6 +27,8 @@ pub struct Capabilities {
     /// XINFO STREAM FULL shows the whole state.
     pub full_info: bool,
     pub recoveries: EnumSet<Recovery>,
+    /// It is a build of Redis or Valkey.
+    pub is_genuine: bool,
     /// The server is a value in this process, and does at once whatever it is going to do.
     pub in_process: bool,
     /// The server is someone else's, and must not be put at risk.
@@ -48,6 +50,7 @@ impl Capabilities {
             in_order: false,
             full_info: false,
             recoveries: EnumSet::empty(),
+            is_genuine: false,
             in_process: false,
             is_borrowed: false,
             hazards: profile.bugs().iter().filter(|bug| bug.is_fatal()).collect(),

@@ -9,7 +9,7 @@ use std::fmt;
 use std::time::Duration;
 
 use streamcheck_model::{
-    Bugs, Bytes, ClientId, Command, NodeLimits, Protocol, Recovery, Situations,
+    Bugs, Bytes, ClientId, Command, NodeLimits, Protocol, Recovery, Situation, Situations,
 };
 
 use crate::scenario::{Run, Scenario, Step};
@@ -63,7 +63,9 @@ pub struct Trigger {
 impl Trigger {
     /// Whether a step of this kind that met these situations pulls the trigger.
     pub fn fires(&self, actor: Actor, situations: Situations) -> bool {
-        self.actor == actor && situations.is_superset(self.situations)
+        // Servers count the arguments of all commands in one place.
+        let is_general = self.situations.contains(Situation::WrongArity);
+        (self.actor == actor || is_general) && situations.is_superset(self.situations)
     }
 }
 

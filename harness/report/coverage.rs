@@ -207,7 +207,7 @@ fn is_possible(situation: Situation, server: &Capabilities, faults: EnumSet<Disr
                 && (faults.contains(Disruption::Clock) || !server.virtual_timers)
         }
         Crashed => faults.contains(Disruption::Crash),
-        CrashedBlocked => faults.is_superset(Disruption::Crash | Disruption::Block),
+        CrashedBlocked | Abandoned => faults.is_superset(Disruption::Crash | Disruption::Block),
         ClockForward | ClockBack | Expired => {
             faults.contains(Disruption::Clock) && server.virtual_clock
         }

@@ -18,8 +18,12 @@ pub struct Finding {
     pub known: bool,
     /// It fails the run.
     pub fails: bool,
+    /// It happened, but not every time that its scenario ran.
+    pub intermittent: bool,
     /// The length of the scenario.
     pub steps: usize,
+    /// How long it took to shrink and confirm.
+    pub shrink_seconds: f64,
     /// The step whose reply differs.
     pub command: String,
     /// The scenario's file, within the report's folder.

@@ -115,12 +115,9 @@ impl Runner<'_> {
         if !histories.iter().any(History::is_broken) && self.server.clean_up().is_ok() {
             return Ok(histories);
         }
-        // A server that only spoke out of turn needs new connections, and no restart.
+        // A server that only spoke out of turn or hung up needs new connections, and no restart.
         let is_mute = |history: &History| {
-            matches!(
-                history.end,
-                End::Broken(_, Break::Closed | Break::Silent(_), _) | End::NotRecovered(..)
-            )
+            matches!(history.end, End::Broken(_, Break::Silent(_), _) | End::NotRecovered(..))
         };
         if !histories.iter().any(is_mute) && self.server.reconnect().is_ok() {
             return Ok(histories);

@@ -6,7 +6,7 @@ use streamcheck_model::{Bytes, Reply};
 
 use super::Name;
 use super::word::{Bindings, Piece, Word, split};
-use crate::text::{has_placeholder, quote};
+use crate::text::{has_placeholder, printable, quote};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Pin {
@@ -84,7 +84,7 @@ impl Pin {
     pub fn to_yaml(&self) -> String {
         let string = |text: &str| serde_json::Value::from(text).to_string();
         let is_prose = |text: &Bytes| {
-            !has_placeholder(text) && text.iter().all(|byte| (b' '..=b'~').contains(byte))
+            !has_placeholder(text) && str::from_utf8(text).is_ok_and(|text| printable(text) == text)
         };
         match self {
             Pin::Int(value) => value.to_string(),

@@ -176,8 +176,9 @@ fn node_limits(config: &Mapping) -> Result<NodeLimits, String> {
                 ));
             }
         };
-        let number = scalar(value).and_then(|text| text.parse::<u32>().ok());
-        *setting = number.ok_or_else(|| format!("`{key}` takes a whole number"))? as usize;
+        let number = scalar(value)
+            .and_then(|text| text.parse::<usize>().ok().filter(|&number| number <= usize::MAX / 2));
+        *setting = number.ok_or_else(|| format!("`{key}` takes a whole number"))?;
     }
     Ok(limits)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use streamcheck_model::{Bug, Bugs};
 
 use super::Session;
@@ -9,10 +10,11 @@ use super::job::Job;
 use super::probe::{Halted, Probe, Trial};
 use super::sighting::Sighting;
 use crate::Result;
+use crate::judge::{Divergence, judge};
 use crate::plan::{Plan, Reads};
 use crate::report::{Finding, Report};
 use crate::run::Pace;
-use crate::triage::{Assessment, Fault, KnownEntry, Lead};
+use crate::triage::{Assessment, Fault, KnownEntry};
 
 impl Session {
     pub(super) fn known_entries(&self) -> impl Iterator<Item = &KnownEntry> {
@@ -38,7 +40,7 @@ impl Session {
                 name: finding.name.clone(),
                 reason: reason.clone(),
                 faults,
-                scenario: finding.yaml.parse().ok(),
+                scenario: finding.yaml.parse().ok().filter(|_| !finding.intermittent),
             });
             (finding.known, finding.fails, finding.reason) = (true, false, Some(reason));
         }
@@ -55,6 +57,37 @@ impl Session {
 }
 
 impl Probe<'_> {
+    /// Where a known divergence shows in its own scenario, even if another would explain it too.
+    fn still_showing(
+        &self,
+        entry: &KnownEntry,
+        trial: &Arc<Trial>,
+        assessment: &Assessment,
+    ) -> Option<(Sighting, Fault)> {
+        let Ok(bug) = entry.name.parse::<Bug>() else {
+            let mut pairs =
+                assessment.verdict.divergences.iter().rev().cartesian_product(&entry.faults);
+            let (divergence, fault) = pairs.find(|(divergence, fault)| {
+                fault.explains(divergence, &trial.plan, &assessment.verdict)
+            })?;
+            return Some((Sighting::of(trial, divergence, &assessment.verdict), fault.clone()));
+        };
+        let [with, without] = [assessment.bugs | bug, assessment.bugs - bug]
+            .map(|bugs| Arc::new(judge(self.server(), &trial.plan, &trial.history, bugs)));
+        let is_its_doing = |one: &&Divergence| {
+            with.divergences
+                .iter()
+                .all(|other| (other.op, &other.symptom) != (one.op, &one.symptom))
+        };
+        let predicted = without.divergences.iter().find(is_its_doing).map(|divergence| Sighting {
+            bug: Some(bug),
+            ..Sighting::of(trial, divergence, &without)
+        });
+        predicted
+            .or_else(|| self.sighting(trial, Some(bug)))
+            .map(|sighting| (sighting.clone(), sighting.fault(&[])))
+    }
+
     /// The findings for the faults that a trial shows again, as far as they are `wanted`.
     pub fn known_findings(
         &self,
@@ -64,14 +97,7 @@ impl Probe<'_> {
     ) -> Vec<(Sighting, Finding)> {
         let seen = assessment.seen.iter().filter(|(fault, _)| wanted(&self.faults[*fault].name));
         let findings = seen.map(|(fault, divergence)| {
-            let sighting = Sighting::new(
-                trial,
-                Lead {
-                    bug: None,
-                    divergence: divergence.clone(),
-                    verdict: assessment.verdict.clone(),
-                },
-            );
+            let sighting = Sighting::of(trial, divergence, &assessment.verdict);
             let finding = self.finding(&sighting, &self.faults[*fault]);
             (sighting, finding)
         });
@@ -91,22 +117,17 @@ impl Job<'_> {
         let (entries, cases): (Vec<&KnownEntry>, Vec<_>) = planned.unzip();
         let trials = self.probe.run_all(cases, Pace::replaying(server))?;
         for (entry, trial) in entries.into_iter().zip(trials) {
-            let bug = entry.name.parse::<Bug>().ok();
-            let assessment = self.probe.assess(&trial, Bugs::from_iter(bug));
-            let mut found = self
-                .probe
-                .known_findings(&trial, &assessment, |name| name == entry.name)
-                .pop()
-                .map(|(_, finding)| finding);
+            let assessment = self.probe.assess(&trial, Bugs::empty());
+            let found = self.probe.still_showing(entry, &trial, &assessment);
             let mut ledger = self.check.ledger();
-            if let Some(sighting) = bug.and_then(|_| self.probe.sighting(&trial, bug)) {
-                found = Some(self.probe.finding(&sighting, &sighting.fault(&[])));
-                ledger.bugs_seen.extend(bug);
-                ledger.hazards |= trial.plan.hazards;
-            }
             match found {
-                Some(finding) => ledger.add_finding(finding),
-                None if assessment.leads.is_empty()
+                Some((sighting, fault)) => {
+                    ledger.add_finding(self.probe.finding(&sighting, &fault));
+                    ledger.bugs_seen.extend(sighting.bug);
+                    ledger.hazards |= trial.plan.hazards;
+                }
+                None if !ledger.findings.contains_key(&entry.name)
+                    && assessment.leads.is_empty()
                     && assessment.judged_ops == trial.plan.ops.len() =>
                 {
                     ledger.fixed.extend([entry.name.clone()])
@@ -119,7 +140,10 @@ impl Job<'_> {
 
     /// Reports a known divergence that its own scenario did not show, the first time that a case does.
     pub fn note_known(&self, trial: &Arc<Trial>, assessment: &Assessment) {
-        let is_unreported = |name: &str| !self.check.ledger().findings.contains_key(name);
+        let is_unreported = |name: &str| {
+            let ledger = self.check.ledger();
+            !ledger.findings.contains_key(name) && !ledger.intermittent.contains_key(name)
+        };
         for (_, finding) in self.probe.known_findings(trial, assessment, is_unreported) {
             self.check.ledger().add_finding(finding);
         }

@@ -42,10 +42,12 @@ impl Session {
     ) -> Result<Report> {
         let (server, probe) = (&self.survey.capabilities, Probe::new(self)?);
         // A server that is ours is searched for every crash that would fail the run.
-        let hazards = match (server.is_borrowed, self.options.strict) {
-            (true, _) => server.hazards,
-            (false, false) => server.hazards & server.profile.bugs(),
-            (false, true) => Bugs::empty(),
+        let hazards = match server.is_borrowed {
+            true => server.hazards,
+            false if server.is_genuine && !self.options.strict => {
+                server.hazards & server.profile.bugs()
+            }
+            false => Bugs::empty(),
         };
         let ledger =
             Mutex::new(Ledger { faults: probe.faults.clone(), hazards, ..Ledger::default() });
@@ -66,7 +68,7 @@ impl Session {
         });
 
         let mut first = Job::new(&check, probe);
-        first.attempt(Job::review_baseline);
+
         first.attempt(Job::tour);
         std::thread::scope(|scope| {
             for _ in (1..jobs)
@@ -77,6 +79,7 @@ impl Session {
                     Err(error) => drop(check.ledger().halt.get_or_insert(error.to_string())),
                 });
             }
+            first.attempt(Job::review_baseline);
             first.attempt(Job::search);
         });
         let seconds = check.started.elapsed().as_secs_f64();

@@ -33,6 +33,7 @@ impl Probe<'_> {
         shrinks: Option<Duration>,
         best: &mut Option<Sighting>,
     ) -> Halted<Conclusion> {
+        let started = Instant::now();
         self.is_alone = first.divergence.symptom.kind.breaks_server();
         let located = match self.locate(first)? {
             Conclusion::Confirmed(located) => located,
@@ -64,7 +65,11 @@ impl Probe<'_> {
                 } else {
                     Situations::empty()
                 };
-                return Ok(Conclusion::Confirmed(Sighting { incidental, ..confirmed }));
+                return Ok(Conclusion::Confirmed(Sighting {
+                    incidental,
+                    effort: started.elapsed(),
+                    ..confirmed
+                }));
             }
         }
         Ok(Conclusion::Vanished)
@@ -239,7 +244,8 @@ impl Oracle for Likeness<'_, '_> {
         match self.best.class() {
             _ if self.best.divergence.symptom.kind.breaks_server() => 1,
             // Candidates share their restarts and their waits, which cost more than their steps.
-            Class::Durability | Class::Blocking => (10 * STEPS_AT_ONCE / steps).clamp(2, 128),
+            Class::Durability | Class::Blocking => (10 * STEPS_AT_ONCE / steps)
+                .clamp(2, if self.best.class() == Class::Blocking { 96 } else { 256 }),
             _ => (STEPS_AT_ONCE / steps).clamp(2, 64),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use streamcheck_model::{Bugs, Situation, Situations};
+use streamcheck_model::{Bugs, Situation};
 
 use super::check::Check;
 use super::investigate::Conclusion;
@@ -195,20 +195,7 @@ impl<'a> Job<'a> {
     /// Tells whether the sighting was confirmed.
     fn pursue(&mut self, first: &Sighting) -> Halted<bool> {
         let mut so_far = None;
-        let t0 = std::time::Instant::now(); //DEBUG
         let outcome = self.probe.investigate(first, self.check.shrink_time(), &mut so_far);
-        if std::env::var("SCTIME").is_ok() {
-            eprintln!(
-                "T {:.2} {} {}",
-                t0.elapsed().as_secs_f64(),
-                match &outcome {
-                    Ok(Conclusion::Confirmed(s)) => s.fault(&self.probe.faults).name,
-                    Ok(Conclusion::Explained) => "EXPL".into(),
-                    _ => "VANISH".into(),
-                },
-                first.fault(&[]).name
-            );
-        } //DEBUG
         let confirmed = match &outcome {
             Ok(Conclusion::Confirmed(sighting)) => Some(sighting),
             Ok(Conclusion::Explained) => None,
@@ -241,12 +228,11 @@ impl<'a> Job<'a> {
 
     fn record_unconfirmed(&mut self, sighting: &Sighting) {
         // What the last step of an unshrunk case met is mostly chance.
-        let fault =
-            Sighting { incidental: !Situations::only(Situation::Rejected), ..sighting.clone() }
-                .fault(&[]);
-        if std::env::var("SCDEBUG").is_ok() {
-            eprintln!("{}", self.probe.finding(sighting, &fault));
-        } //DEBUG
+        let fault = Sighting {
+            incidental: !(Situation::Rejected | Situation::WrongArity),
+            ..sighting.clone()
+        }
+        .fault(&[]);
         if sighting.depends_on_timing() {
             *self.check.ledger().unconfirmed.entry(fault.name).or_default() += 1;
             return;
@@ -254,10 +240,16 @@ impl<'a> Job<'a> {
 
         let finding = self.probe.finding(sighting, &fault);
         let summary = format!("{}. It did not show again when the case ran alone", finding.summary);
-        self.check
-            .ledger()
-            .intermittent
-            .entry(fault.name)
-            .or_insert(Finding { summary, ..finding });
+        let mut ledger = self.check.ledger();
+        ledger.intermittent.entry(fault.name.clone()).or_insert(Finding {
+            summary,
+            intermittent: true,
+            ..finding
+        });
+        // Crashes are too slow to keep running into.
+        if sighting.divergence.symptom.kind == Kind::Crash && !self.probe.session.target.is_shared()
+        {
+            ledger.add_fault(fault);
+        }
     }
 }

@@ -72,7 +72,11 @@ impl<'s> Probe<'s> {
     /// Drops the connections that earlier cases used, and with `restarts` a server that is ours too.
     pub fn start_afresh(&mut self, restarts: bool) -> Halted<()> {
         let server = self.server.as_mut().expect("only dropping takes the server");
-        let renewed = if restarts { server.revive() } else { server.reconnect() };
+        let renewed = if restarts {
+            server.revive()
+        } else {
+            server.reconnect().or_else(|_| server.revive())
+        };
         renewed.map_err(|cause| Halt::Down(cause, Vec::new()))
     }
 

@@ -169,6 +169,20 @@ impl Probe<'_> {
                 break assessment;
             }
         };
+        // A fault that a read of the state was first to show may be in a step's own reply too.
+        for fault in &self.faults[known.len()..] {
+            let mut in_steps =
+                assessment.verdict.divergences.iter().filter(|one| {
+                    trial.plan.ops[one.sent].is_step && one.op < assessment.judged_ops
+                });
+            if found.iter().all(|(_, finding)| finding.name != fault.name)
+                && let Some(divergence) =
+                    in_steps.find(|one| fault.explains(one, &trial.plan, &assessment.verdict))
+            {
+                let sighting = Sighting::of(trial, divergence, &assessment.verdict);
+                found.push((sighting.clone(), self.finding(&sighting, fault)));
+            }
+        }
         tally.add(&trial.plan, &assessment);
         let accepted = self.known_findings(trial, &assessment, |name| {
             known.iter().any(|fault| fault.name == name)

@@ -25,6 +25,8 @@ pub struct Sighting {
     pub verdict: Arc<Verdict>,
     /// What the step at fault met that the fault turns out not to need.
     pub incidental: Situations,
+    /// How long it took to get here from the first sighting.
+    pub effort: std::time::Duration,
 }
 
 impl Sighting {
@@ -35,7 +37,16 @@ impl Sighting {
             divergence: lead.divergence,
             verdict: lead.verdict,
             incidental: Situations::empty(),
+            effort: Default::default(),
         }
+    }
+
+    /// Of a divergence that is not an upstream bug.
+    pub fn of(trial: &Arc<Trial>, divergence: &Divergence, verdict: &Arc<Verdict>) -> Sighting {
+        Sighting::new(
+            trial,
+            Lead { bug: None, divergence: divergence.clone(), verdict: verdict.clone() },
+        )
     }
 
     fn plan(&self) -> &Plan {
@@ -190,6 +201,8 @@ impl Probe<'_> {
             timeline: timeline(sighting, &scenario),
             pending: self.pending_lists(sighting),
             yaml: scenario.to_yaml(),
+            intermittent: false,
+            shrink_seconds: sighting.effort.as_secs_f64(),
             source: None,
             variants: Vec::new(),
         }

@@ -65,16 +65,18 @@ pub fn shrink(start: Scenario, server: &Capabilities, oracle: &mut impl Oracle) 
     shrinker.best
 }
 
+/// A pass, and a candidate of it.
+type Place = (usize, usize);
+
 /// Shrinking one proposal at a time, for a caller that does the trying itself.
 #[derive(Clone, Debug)]
 pub struct Shrinker {
     pub best: Scenario,
-    pass: usize,
-    /// How many of the pass's candidates are behind us.
-    done: usize,
+    /// Where the next proposal starts.
+    next: Place,
     has_improved: bool,
-    /// The place in the pass and the hash of each candidate that awaits its verdict.
-    proposed: Vec<(usize, u64)>,
+    /// The place and the hash of each candidate that awaits its verdict.
+    proposed: Vec<(Place, u64)>,
     rejected: HashSet<u64>,
     hasher: RandomState,
 }
@@ -82,35 +84,31 @@ pub struct Shrinker {
 impl Shrinker {
     pub fn new(best: Scenario) -> Shrinker {
         let (proposed, rejected, hasher) = Default::default();
-        Shrinker { best, pass: 0, done: 0, has_improved: false, proposed, rejected, hasher }
+        Shrinker { best, next: (0, 0), has_improved: false, proposed, rejected, hasher }
     }
 
     /// Up to `width` simpler scenarios; none once no pass has any left.
     pub fn propose(&mut self, server: &Capabilities, width: usize) -> Vec<Scenario> {
         let limit = complexity(&self.best);
         loop {
-            let Some(pass) = PASSES.get(self.pass) else {
-                if !std::mem::take(&mut self.has_improved) {
-                    return Vec::new();
-                }
-                self.pass = 0;
-                continue;
-            };
-            let fresh = pass(&self.best, server).enumerate().skip(self.done).filter_map(
-                |(place, candidate)| {
+            let passes = PASSES.iter().enumerate().skip(self.next.0);
+            let all = passes.flat_map(|(number, pass)| {
+                (0..).map(move |index| (number, index)).zip(pass(&self.best, server))
+            });
+            let fresh =
+                all.skip_while(|(place, _)| *place < self.next).filter_map(|(place, candidate)| {
                     let own = Some(complexity(&candidate))
                         .filter(|own| !candidate.steps.is_empty() && *own < limit)?;
                     Some(((place, self.hasher.hash_one(own)), candidate))
                         .filter(|((_, hash), _)| !self.rejected.contains(hash))
-                },
-            );
+                });
             let (proposed, candidates): (Vec<_>, Vec<_>) =
                 fresh.unique_by(|((_, hash), _)| *hash).take(width).unzip();
             self.proposed = proposed;
-            if !candidates.is_empty() {
+            if !candidates.is_empty() || !std::mem::take(&mut self.has_improved) {
                 return candidates;
             }
-            (self.pass, self.done) = (self.pass + 1, 0);
+            self.next = (0, 0);
         }
     }
 
@@ -120,13 +118,14 @@ impl Shrinker {
             &self.proposed[..winner.as_ref().map_or(self.proposed.len(), |winner| winner.0)];
         self.rejected.extend(losers.iter().map(|(_, hash)| hash));
         // A pass goes on from where it last succeeded, and the next round looks again at the rest.
-        self.done = match winner {
+        self.next = match winner {
             Some((index, smaller)) => {
                 let is_far_shorter = smaller.steps.len() * 4 <= self.best.steps.len() * 3;
                 (self.best, self.has_improved) = (smaller, true);
-                if is_far_shorter { 0 } else { self.proposed[index].0 }
+                let (pass, place) = self.proposed[index].0;
+                (pass, if is_far_shorter { 0 } else { place })
             }
-            None => losers.last().map_or(self.done, |(place, _)| place + 1),
+            None => losers.last().map_or(self.next, |((pass, place), _)| (*pass, place + 1)),
         };
         self.proposed.clear();
     }

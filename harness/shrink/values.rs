@@ -136,7 +136,14 @@ fn ladder(word: &Word, role: Role) -> Vec<Word> {
 
 fn towards_zero(number: i64) -> impl Iterator<Item = i64> {
     let round = [1000, 60_000, 3_600_000].into_iter().filter(move |&round| round < number);
-    round.chain([2, 4, 16].map(|part| number - number / part)).chain([number - number.signum()])
+    round
+        .chain(
+            (1..62)
+                .step_by(3)
+                .map(move |bits| number - number / (1 << bits))
+                .filter(move |&lower| lower != number),
+        )
+        .chain([number - number.signum()])
 }
 
 pub fn simpler_words<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
@@ -182,7 +189,13 @@ pub fn simpler_moves<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candida
                     changed.replacing(index, Step::Advance(ms))
                 },
             );
-            paired.chain(alone).collect_vec()
+            let is_number = |word: &Word, role, old: &Word| role == Role::Number && word == old;
+            let timeless = scenario.words_playing(Role::Number).into_iter().map(|old| {
+                scenario
+                    .mapping_words(|word, role| is_number(word, role, &old).then(|| "0".into()))
+                    .keeping(|at, _| at != index)
+            });
+            timeless.chain(paired).chain(alone).collect_vec()
         }
         Step::Recover(_) => {
             Recovery::all().map(|kind| scenario.replacing(index, Step::Recover(kind))).collect()

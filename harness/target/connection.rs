@@ -139,8 +139,10 @@ impl Connection {
         let started = Instant::now();
         loop {
             self.flush();
-            let left = patience.checked_sub(started.elapsed()).ok_or(Break::Silent(patience))?;
-            if self.wire.socket().is_none() || (self.out.is_empty() & wait_for_any([&*self], left))
+            let left = patience.checked_sub(started.elapsed());
+            if self.wire.socket().is_none()
+                || (self.out.is_empty()
+                    & wait_for_any([&*self], left.ok_or(Break::Silent(patience))?))
             {
                 return Ok(());
             }

@@ -5,6 +5,7 @@ mod connection;
 mod host;
 mod identity;
 mod in_process;
+mod output;
 mod process;
 mod remote;
 mod server;
@@ -59,6 +60,11 @@ impl Target {
     /// Like [`Target::url`], with a private CA or a client certificate.
     pub fn url_with_tls(url: impl Into<String>, files: TlsFiles) -> Target {
         Target(Kind::Url(url.into(), files))
+    }
+
+    /// The URL in `STREAMCHECK_TARGET`, if that is set.
+    pub fn from_environment() -> Option<Target> {
+        std::env::var("STREAMCHECK_TARGET").ok().filter(|url| !url.is_empty()).map(Target::url)
     }
 
     /// A server to start: a program that takes redis-server's flags, or a command line with

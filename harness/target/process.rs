@@ -1,20 +1,20 @@
 //! A server process that cannot outlive the harness.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
 use rustix::process::{Pid, Signal, kill_process_group};
 use streamcheck_model::Reply;
 
 use super::connection::{Connection, Wire};
+use super::output::Output;
 use super::socket::Tcp;
 use crate::text::{abridge, printable};
 
@@ -27,20 +27,23 @@ pub struct Process {
     child: Child,
     watchdog: Child,
     pub port: Port,
-    log: PathBuf,
+    output: Output,
 }
 
 impl Process {
     /// Starts a server in a process group of its own, so that wrapper scripts end with it.
     pub fn spawn(mut command: Command, port: Port, folder: &Path) -> io::Result<Process> {
-        let log = folder.join("output.log");
-        let output = File::create(&log)?;
+        let (pipe, output) = io::pipe()?;
         let child = command
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
             .stderr(output)
             .process_group(0)
             .spawn()?;
+        let group = Pid::from_child(&child);
+        let output = Output::follow(pipe, move || {
+            let _ = kill_process_group(group, Signal::KILL);
+        });
         let mut watchdog = Command::new("/bin/sh");
         watchdog
             .args(["-c", WATCHDOG, "streamcheck-watchdog", &child.id().to_string()])
@@ -52,7 +55,7 @@ impl Process {
             .process_group(0)
             .spawn()
         {
-            Ok(watchdog) => Ok(Process { child, watchdog, port, log }),
+            Ok(watchdog) => Ok(Process { child, watchdog, port, output }),
             Err(error) => kill_process_group(Pid::from_child(&child), Signal::KILL)
                 .map_err(Into::into)
                 .and(Err(error)),
@@ -87,23 +90,16 @@ impl Process {
     }
 
     pub fn obituary(&mut self) -> Option<String> {
-        const TELLING: [&str; 7] =
-            ["ASSERT", "Guru", "panick", "crashed by", "FATAL", "rror", "==>"];
         let status = self.child.try_wait().ok()??;
-        let log = String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned();
-        let mut telling = log
-            .lines()
-            .filter(|line| TELLING.iter().any(|word| line.contains(word)))
-            .take(2)
-            .collect_vec();
-        if telling.is_empty() {
-            telling.extend(log.lines().rfind(|line| !line.trim().is_empty()));
-        }
-        let said = telling
-            .iter()
-            .map(|line| format!("; {}", line.split_once(" # ").map_or(*line, |(_, text)| text)))
-            .join("");
-        Some(abridge(printable(format!("it ended with {status}{said}")), 400))
+        let said = self.output.last_words();
+        Some(abridge(
+            printable(if said.is_empty() {
+                format!("it ended with {status}")
+            } else {
+                format!("it ended ({status}), saying: {said}")
+            }),
+            400,
+        ))
     }
 }
 

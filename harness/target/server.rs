@@ -164,6 +164,7 @@ impl Server {
 
     pub fn reconnect(&mut self) -> Outcome {
         self.idle.clear();
+        self.reserve(Protocol::Resp2, 1).map_err(|error| error.to_string())?;
         self.clean_up()
     }
 

@@ -37,6 +37,13 @@ impl Tcp {
     }
 }
 
+/// Closing alone may come too late: while another thread starts a process, that has the socket too.
+impl Drop for Tcp {
+    fn drop(&mut self) {
+        let _ = self.stream.shutdown(std::net::Shutdown::Both);
+    }
+}
+
 impl Read for Tcp {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.stream.read(buffer);

@@ -84,13 +84,14 @@ impl Survey {
             in_order: identity.is_genuine || in_process,
             full_info: identity.is_genuine || packs_as_redis,
             recoveries,
+            is_genuine: identity.is_genuine,
             in_process,
             is_borrowed: ownership == Ownership::Borrowed,
             hazards: plain.hazards | fatal_to_release.collect::<Bugs>(),
             ..plain
         };
         server.capabilities = capabilities.clone();
-        server.clean_up().map_err(Error::Inconclusive)?;
+        server.clean_up().or_else(|_| server.revive()).map_err(Error::Inconclusive)?;
         Ok((Survey { capabilities, name: identity.name, profile_reason }, server))
     }
 }
@@ -102,7 +103,11 @@ impl Server {
 
     /// Asks what a server may not know. If it breaks, that is for the search to find and report.
     pub(super) fn ask_gently(&mut self, words: &[impl AsRef<[u8]>]) -> Result<Reply> {
-        self.ask(words)?.or_else(|broken| {
+        let answer = match self.ask(words) {
+            Err(_) if !self.capabilities.is_borrowed => Err(super::Break::Closed),
+            answer => answer?,
+        };
+        answer.or_else(|broken| {
             self.revive().map_err(Error::Inconclusive)?;
             Ok(Reply::error(format!("ERR {broken}")))
         })
@@ -157,7 +162,7 @@ fn follows_clock(server: &mut Server) -> Result<bool> {
                 added.text().and_then(|id| i64::try_from(Id::parse(id)?.ms).ok()?.checked_mul(1000))
             }
         };
-        if micros != Some(ms * 1000) {
+        if micros.map(|micros| micros / 1000) != Some(ms) {
             return Ok(false);
         }
     }

@@ -104,8 +104,11 @@ impl Assessor<'_> {
                 .iter()
                 .find(suits)
                 .or(hazards.iter().find(|bug| *bug == Bug::IdBelowTombstone));
-            let bug =
-                bug.filter(|_| matches!(divergence.symptom.kind, Kind::Crash | Kind::NotRecovered));
+            // What Redis makes of a corrupt stream cannot be predicted, short of a crash either.
+            let is_corrupt = self.server.is_genuine && bug == Some(Bug::IdBelowTombstone);
+            let bug = bug.filter(|_| {
+                is_corrupt || matches!(divergence.symptom.kind, Kind::Crash | Kind::NotRecovered)
+            });
             if bug.is_none_or(|bug| self.wanted.contains(bug)) {
                 leads.push(Lead { bug, divergence, verdict: verdict.clone() });
             }

@@ -80,7 +80,10 @@ impl Divergence {
         match kind {
             Kind::NotRecovered => Class::Durability,
             _ if kind.breaks_server() => Class::Crash,
-            _ if self.is_an_error() && is_unknown(&self.actual) && !is_unknown(&self.expected) => {
+            _ if self.is_an_error()
+                && is_unknown(&self.actual)
+                && !self.expected.to_lowercase().contains("unknown") =>
+            {
                 Class::Unsupported
             }
             Kind::Wording => Class::Wording,

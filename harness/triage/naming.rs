@@ -15,6 +15,11 @@ const TRIM_OPTIONS: Situations = {
     enum_set!(Maxlen | Minid | Approximate | Limit | Keepref | Delref | Acked)
 };
 
+const WAITING: Situations = {
+    use Situation::*;
+    enum_set!(Block | Blocked | Dollar | NothingToRead | MissingKey)
+};
+
 pub fn name(class: Class, trigger: Trigger, symptom: &Symptom) -> String {
     let (options, cases) = (labels(trigger.situations, true), labels(trigger.situations, false));
     let (doer, kind, field) = (doer(trigger), <&str>::from(symptom.kind), symptom.field.as_str());
@@ -32,23 +37,33 @@ pub fn name(class: Class, trigger: Trigger, symptom: &Symptom) -> String {
         Kind::Accepted => format!("accepts {}", brief(field)),
         Kind::Refused if is_own_reply => refusal(trigger, symptom),
         Kind::Type if last == "fields" => "type of field values".into(),
-        Kind::Type => format!("{} {last} {detail}", doer.replace("XREADGROUP", "XREAD")),
+        Kind::Type => of_type(&doer.replace("XREADGROUP", "XREAD"), last, detail.trim()),
         Kind::Order if last == "name" => "order of names".into(),
         Kind::Missing | Kind::Unknown | Kind::Order => format!("{doer} {options} {kind} {path}"),
-        Kind::Garbled if has(Situation::OddName) => "garbled by an odd name".into(),
+        Kind::Garbled | Kind::Crash if has(Situation::OddName) => format!("odd name {kind}"),
+        Kind::Crash | Kind::Hang | Kind::Garbled | Kind::OutOfStep
+            if has(Situation::WrongArity) =>
+        {
+            format!("wrong arity {kind}")
+        }
         Kind::Crash | Kind::Hang | Kind::Garbled | Kind::OutOfStep => format!("{doer} {kind}"),
         _ if class == Class::Blocking && has(Situation::Released) => {
             format!("{doer} under reader {kind}")
         }
-        Kind::EarlyReply if has(Situation::KeptWaiting) => {
-            format!("{} woken for nothing", symptom.actor.name())
+        Kind::EarlyReply if has(Situation::KeptWaiting) => "reader woken for nothing".into(),
+        Kind::NoReply if has(Situation::Woken) => "reader not woken".into(),
+        Kind::EarlyReply | Kind::NoReply
+            if !is_own_reply || labels(trigger.situations - WAITING, false).is_empty() =>
+        {
+            format!("{} reader {kind}", doer.replace("XREADGROUP", "XREAD"))
         }
+        // The read's own arguments go wrong, as they would without BLOCK.
         Kind::EarlyReply | Kind::NoReply => format!(
-            "{} {} {kind}",
-            symptom.actor.name(),
-            labels(trigger.situations & (Situation::Woken | Situation::TimedOut), false)
+            "{doer} {} {}",
+            labels(trigger.situations - WAITING, true),
+            labels(trigger.situations - WAITING, false)
         ),
-        _ if class == Class::Blocking => format!("{} woken with wrong reply", symptom.actor.name()),
+        _ if class == Class::Blocking => "reader woken with wrong reply".into(),
         _ if class == Class::Durability => {
             format!("{doer} {cases} {}", if part.is_empty() { kind } else { part })
         }
@@ -59,6 +74,8 @@ pub fn name(class: Class, trigger: Trigger, symptom: &Symptom) -> String {
             format!("trim {part}")
         }
         _ if aspect == Some(Aspect::ConsumerTimes) => format!("consumer {last}"),
+        _ if has(Situation::Abandoned) => "dropped reader is served".into(),
+        _ if has(Situation::Rejected) => format!("{doer} fails halfway"),
         // An unusual case that goes wrong does so for one reason, however that shows.
         _ if !cases.is_empty() => format!("{doer} {options} {cases}"),
         _ if is_own_reply && matches!(last, "" | "entries" | "id" | "fields") => {
@@ -70,6 +87,20 @@ pub fn name(class: Class, trigger: Trigger, symptom: &Symptom) -> String {
         _ if symptom.kind == Kind::Refused => format!("{doer} {options} unreadable state"),
         _ => format!("{doer} {options} {}", if part.is_empty() { kind } else { part }),
     })
+}
+
+/// `shapes` is such as `string as integer`. One mistake has one name in both protocols.
+fn of_type(doer: &str, field: &str, shapes: &str) -> String {
+    let (due, given) = shapes.split_once(" as ").unwrap_or_default();
+    let is_nil = |shape: &str| shape.starts_with("nil") || shape == "null";
+    match (due, given) {
+        ("nil string" | "nil array", "null") | ("array", "map") => "resp3 replies in resp2".into(),
+        _ if due == given => format!("{doer} {field} wrong length"),
+        ("status", "string") => "status as string".into(),
+        _ if is_nil(given) => format!("{doer} {field} wrong nil"),
+        _ if is_nil(due) => format!("{doer} {field} empty for nil"),
+        _ => format!("{doer} {field} {shapes}"),
+    }
 }
 
 /// Refusing one kind of argument is one decision, in whichever commands and words.
@@ -111,7 +142,7 @@ fn doer(trigger: Trigger) -> &'static str {
         {
             "xgroup"
         }
-        Del | Set | Rename | Copy | Exec if trigger.situations.contains(Situation::Released) => {
+        _ if command != XgroupDestroy && trigger.situations.contains(Situation::Released) => {
             "key loss"
         }
         _ => command.name(),

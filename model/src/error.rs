@@ -1,7 +1,7 @@
 //! Error replies. The texts that only one command uses stand in that command's file.
 
-use crate::Bytes;
 use crate::id::before_nul;
+use crate::{Bytes, Situation, Situations};
 
 /// An error reply.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +12,7 @@ pub struct Error {
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
+const ARITY: &str = "ERR wrong number of arguments for '{}' command";
 pub(crate) const SYNTAX: &str = "ERR syntax error";
 pub(crate) const NOT_AN_INTEGER: &str = "ERR value is not an integer or out of range";
 pub(crate) const INVALID_ID: &str = "ERR Invalid stream ID specified as stream command argument";
@@ -27,7 +28,12 @@ impl Error {
 
     pub(crate) fn arity(command: &str) -> Error {
         let name = command.to_lowercase().replace(' ', "|");
-        Error::with("ERR wrong number of arguments for '{}' command", &[name.as_bytes()])
+        Error::with(ARITY, &[name.as_bytes()])
+    }
+
+    pub(crate) fn situations(&self) -> Situations {
+        Situation::Rejected
+            | Situations::from_iter((self.template == ARITY).then_some(Situation::WrongArity))
     }
 
     pub(crate) fn no_key_or_group(key: &[u8], group: &[u8]) -> Error {

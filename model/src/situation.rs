@@ -98,6 +98,8 @@ pub enum Situation {
     /// a command was answered with an error
     Rejected,
 
+    /// a command had too few or too many arguments
+    WrongArity,
     /// the key did not exist
     MissingKey,
     /// the group did not exist
@@ -156,7 +158,7 @@ pub enum Situation {
     GapAhead,
     /// a deleted consumer or group had pending entries
     DroppedPending,
-    /// a trim or delete removed a pending entry
+    /// a trim or delete concerned a pending entry
     RemovedPending,
     /// a trim or delete left the stream empty
     Emptied,
@@ -191,6 +193,8 @@ pub enum Situation {
     Crashed,
     /// a connection dropped while it was blocked
     CrashedBlocked,
+    /// a key changed after its blocked reader had dropped
+    Abandoned,
     /// the clock moved forward
     ClockForward,
     /// the clock moved back

@@ -13,6 +13,9 @@ use core::sync::atomic::{AtomicI64, AtomicPtr, Ordering::Relaxed};
 type Time = [c_long; 2];
 type ClockGettime = unsafe extern "C" fn(c_int, *mut Time) -> c_int;
 
+/// A server that keeps time as a float would round the very start of a millisecond into the last.
+const INTO_MILLISECOND_NS: c_long = 250_000;
+
 const CLOCK_REALTIME: c_int = 0;
 const CLOCK_REALTIME_COARSE: c_int = 5;
 const RTLD_NEXT: *mut c_void = -1isize as *mut c_void;
@@ -62,7 +65,7 @@ unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Time) -> c_int {
     unsafe {
         if let (CLOCK_REALTIME | CLOCK_REALTIME_COARSE, Some(now)) = (clock, NOW_MS.load(Relaxed).as_ref()) {
             let ms = now.load(Relaxed);
-            *time = [ms / 1000, ms % 1000 * 1_000_000];
+            *time = [ms / 1000, ms % 1000 * 1_000_000 + INTO_MILLISECOND_NS];
             return 0;
         }
         if REAL_CLOCK_GETTIME.load(Relaxed).is_null() {

@@ -35,6 +35,8 @@ pub(crate) struct Trace {
     pub undecidable: Option<&'static str>,
     /// The keys whose blocked readers must look again.
     pub stirred: Vec<Bytes>,
+    /// The keys on which a reader dropped while it was blocked, until they are next stirred.
+    pub abandoned: std::collections::BTreeSet<Bytes>,
     pub log: Vec<Logged>,
     /// Some stream has had an idempotency record, so expiry is worth looking for.
     pub has_records: bool,
@@ -104,6 +106,8 @@ impl<'a> Call<'a> {
     }
 
     pub fn stir(&mut self, key: &Bytes) {
+        let was_abandoned = self.trace.abandoned.remove(key);
+        self.note_if(was_abandoned, Situation::Abandoned);
         if !self.trace.stirred.contains(key) {
             self.trace.stirred.push(key.clone());
         }

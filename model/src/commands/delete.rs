@@ -118,7 +118,7 @@ fn delete_by(policy: Policy, stream: &mut Stream, call: &mut Call, id: Id) -> Ex
 
 fn delete(stream: &mut Stream, call: &mut Call, id: Id) -> bool {
     let existed = stream.entries.delete(id, call.setup.node_limits);
-    call.note_if(existed && stream.is_pending(id), Situation::RemovedPending);
+    call.note_if(stream.is_pending(id), Situation::RemovedPending);
     call.note_if(existed && stream.entries.is_empty(), Situation::Emptied);
     existed
 }

@@ -25,6 +25,7 @@ pub fn find_group<'k>(
     key: &[u8],
     name: &Bytes,
 ) -> Result<Option<Reading<'k>>> {
+    let name = call.name(name);
     Ok(call.stream(keys, key)?.and_then(|stream| group_in(stream, call, name)))
 }
 

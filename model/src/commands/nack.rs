@@ -20,7 +20,7 @@ pub fn xnack(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Exp
     while !args.is_empty() {
         if args.keyword("IDS", 1) {
             let count = call.integer_or(args.next()?, BAD_COUNT)?;
-            require(count > 0, BAD_COUNT)?;
+            require((1..=i32::MAX.into()).contains(&count), BAD_COUNT)?;
             ids = Some(args.take(count as usize).ok_or("ERR number of IDs doesn't match numids")?);
         } else if args.option(call, Situation::Retrycount, 1) {
             retry_count = Some(call.integer(args.next()?)?);

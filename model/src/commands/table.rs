@@ -248,7 +248,7 @@ impl Command {
         let is_malformed = self.family().is_some() && !self.fits(call.words);
         let handler = if is_malformed { subcommand::unknown } else { self.spec().1 };
         handler(keys, call, args)
-            .inspect_err(|_| call.note(Situation::Rejected))
+            .inspect_err(|error| call.trace.situations |= error.situations())
             .unwrap_or_else(Expected::Error)
     }
 }

@@ -46,6 +46,15 @@ impl Model {
         self.waiters.sort_by_key(|waiter| order.iter().position(|&client| client == waiter.client));
     }
 
+    pub(super) fn keys_awaited_by(&self, client: ClientId) -> Vec<Bytes> {
+        self.waiters
+            .iter()
+            .filter(|waiter| waiter.client == client)
+            .flat_map(|waiter| waiter.read.keys())
+            .cloned()
+            .collect()
+    }
+
     pub(super) fn block(&mut self, client: ClientId, read: Read, now: Span) {
         self.trace.situations |= Situation::Blocked;
         let deadline = read.timeout_ms.filter(|&ms| ms > 0).map(|ms| now + Span::exact(ms));

@@ -113,7 +113,7 @@ impl Model {
             match Command::admit(words, &self.setup.profile) {
                 Ok(command) => self.run(client, command, words, now, observed),
                 Err(error) => {
-                    self.trace.situations |= Situation::Rejected;
+                    self.trace.situations |= error.situations();
                     Some(Expected::Error(transaction::refusal(words, error)))
                 }
             }
@@ -147,6 +147,8 @@ impl Model {
     pub fn disconnect(&mut self, client: ClientId) -> Answer {
         self.trace.situations |= Situation::Crashed;
         self.transactions.remove(&client);
+        let awaited = self.keys_awaited_by(client);
+        self.trace.abandoned.extend(awaited);
         if self.unblock(client) {
             self.trace.situations |= Situation::CrashedBlocked;
         }

@@ -65,7 +65,7 @@ impl Model {
         for stream in self.keys.streams_mut() {
             stream.idempotency.renamed = false;
             match recovery {
-                Recovery::Dump | Recovery::Rdb => reload(stream),
+                Recovery::Dump | Recovery::Rdb => stream.reload(),
                 Recovery::AofRewrite => rewrite(stream, &mut call),
                 Recovery::Aof | Recovery::Replica => {}
             }
@@ -82,7 +82,7 @@ impl Model {
         self.setup.keeps_log = keeps;
         self.trace.log.clear();
         self.logged_from = if keeps { self.keys.clone() } else { Keyspace::default() };
-        self.logged_from.streams_mut().for_each(reload);
+        self.logged_from.streams_mut().for_each(Stream::reload);
     }
 
     fn replay_log(&mut self, recovery: Recovery, now: Span) {
@@ -105,17 +105,6 @@ impl Model {
         }
         self.keys = keys;
         self.trace.bugs_met |= trace.bugs_met;
-    }
-}
-
-/// A snapshot keeps everything but the order of rows that were delivered in the same millisecond.
-fn reload(stream: &mut Stream) {
-    stream.idempotency.producers.retain(|_, records| !records.is_empty());
-    for group in stream.groups.values_mut() {
-        for (id, row) in group.pending().clone().into_iter().filter(|(_, row)| row.owner.is_some())
-        {
-            group.assign(id, row.owner.as_ref(), row.delivered, row.count);
-        }
     }
 }
 

@@ -51,7 +51,7 @@ impl Model {
                 Expected::Status("QUEUED")
             }
             Err(error) => {
-                self.trace.situations |= Situation::Rejected;
+                self.trace.situations |= error.situations();
                 transaction.spoiled = true;
                 Expected::Error(error)
             }

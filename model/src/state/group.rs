@@ -112,6 +112,14 @@ impl Group {
         }
     }
 
+    /// Puts the rows that were delivered in the same millisecond in the order of their IDs.
+    pub(crate) fn forget_turns(&mut self) {
+        for row in self.pending.values_mut().filter(|row| row.owner.is_some()) {
+            self.turns += 1;
+            row.turn = self.turns;
+        }
+    }
+
     /// A log holds no consumer times, so after a replay they can be anything.
     pub(crate) fn forget_consumer_times(&mut self) {
         for consumer in self.consumers.values_mut() {

@@ -66,6 +66,12 @@ impl Stream {
         &self.groups
     }
 
+    /// A snapshot keeps everything but producers with no records, and the order of ties.
+    pub(crate) fn reload(&mut self) {
+        self.idempotency.producers.retain(|_, records| !records.is_empty());
+        self.groups.values_mut().for_each(Group::forget_turns);
+    }
+
     pub(crate) fn is_pending(&self, id: Id) -> bool {
         self.groups.values().any(|group| group.pending().contains_key(&id))
     }

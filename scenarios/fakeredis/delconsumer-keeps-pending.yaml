@@ -1,0 +1,7 @@
+about: "Deleting a consumer leaves its entries pending."
+steps:
+  - XADD s 1-0 f v
+  - XGROUP CREATE s g 0
+  - XREADGROUP GROUP g a STREAMS s >
+  - XGROUP DELCONSUMER s g a
+  - XPENDING s g - + 10

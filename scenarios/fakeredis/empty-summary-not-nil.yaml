@@ -1,0 +1,4 @@
+about: "The XPENDING summary of an empty group ends in an empty array rather than nil."
+steps:
+  - XGROUP CREATE s g 0 MKSTREAM
+  - XPENDING s g

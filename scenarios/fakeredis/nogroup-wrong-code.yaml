@@ -1,0 +1,4 @@
+about: "Over TCP the NOGROUP error arrives with the code ERR."
+steps:
+  - XADD s 1-0 f v
+  - XPENDING s g

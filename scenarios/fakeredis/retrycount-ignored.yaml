@@ -1,0 +1,7 @@
+about: "XCLAIM ignores RETRYCOUNT."
+steps:
+  - XADD s 1-0 f v
+  - XGROUP CREATE s g 0
+  - XREADGROUP GROUP g a STREAMS s >
+  - XCLAIM s g b 0 1-0 RETRYCOUNT 7
+  - XPENDING s g - + 10

@@ -1,0 +1,7 @@
+about: "Claiming one's own entry raises the consumer's pending count."
+steps:
+  - XADD s 1-0 f v
+  - XGROUP CREATE s g 0
+  - XREADGROUP GROUP g a STREAMS s >
+  - XCLAIM s g a 0 1-0
+  - XINFO CONSUMERS s g

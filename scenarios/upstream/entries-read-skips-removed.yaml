@@ -1,0 +1,11 @@
+about: A read that passes over removed entries leaves them out of entries-read.
+profiles: [redis-7.0, redis-7.2, redis-7.4, redis-8.6, redis-8.8, valkey-9]
+steps:
+  - XADD s 1-0 f v
+  - XADD s 2-0 f v
+  - XADD s 3-0 f v
+  - XGROUP CREATE s g 0
+  - XREADGROUP GROUP g a COUNT 1 STREAMS s >
+  - XTRIM s MAXLEN 1
+  - XREADGROUP GROUP g a STREAMS s >
+  - XINFO GROUPS s

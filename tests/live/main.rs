@@ -1,0 +1,93 @@
+//! The program against a real redis-server from PATH.
+
+#[path = "../program/mod.rs"]
+mod program;
+#[path = "../redis_server/mod.rs"]
+mod redis_server;
+
+mod endpoints;
+mod safety;
+mod simulation;
+
+use std::net::{TcpListener, TcpStream};
+use std::process::{Child, Command, ExitCode, Stdio};
+use std::time::{Duration, Instant};
+
+use libtest_mimic::{Arguments, Trial};
+
+use program::Folder;
+
+macro_rules! trials {
+    ($($test:path),* $(,)?) => { vec![$(Trial::test(stringify!($test), || { $test(); Ok(()) })),*] };
+}
+
+fn main() -> ExitCode {
+    let trials = trials![
+        endpoints::an_acl_user_and_a_database_number,
+        endpoints::a_unix_socket,
+        endpoints::tls_with_a_private_ca,
+        endpoints::a_server_that_will_not_take_part_is_no_divergence,
+        safety::other_keys_are_a_reason_to_refuse_and_are_never_touched,
+        safety::known_crashes_and_restarts_are_kept_from_a_target,
+        safety::ctrl_c_writes_the_report_and_removes_the_keys,
+        safety::a_target_that_stays_down_leaves_what_led_there,
+        safety::a_spawned_server_does_not_outlive_the_harness,
+        simulation::the_digest_is_the_same_at_any_number_of_jobs,
+        simulation::the_clock_is_virtual_and_every_recovery_runs,
+        simulation::another_lines_profile_is_told_apart,
+    ];
+    libtest_mimic::run(&Arguments::from_args(), redis_server::ignored_if_missing(trials))
+        .exit_code()
+}
+
+struct Redis {
+    child: Child,
+    port: u16,
+}
+
+fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+#[track_caller]
+fn eventually(mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(30), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+impl Redis {
+    fn start(folder: &Folder, flags: &str) -> Redis {
+        let port = free_port();
+        let flags =
+            shlex::split(&format!("--bind 127.0.0.1 --port {port} --save '' {flags}")).unwrap();
+        let child = Command::new("redis-server")
+            .args(flags)
+            .current_dir(&folder.0)
+            .stdout(Stdio::null())
+            .spawn()
+            .expect("redis-server is on PATH");
+        eventually(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
+        Redis { child, port }
+    }
+
+    fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    fn ask<T: redis::FromRedisValue>(&self, database: u8, line: &str) -> T {
+        let mut connection = redis::Client::open(format!("{}/{database}", self.url()))
+            .unwrap()
+            .get_connection()
+            .unwrap();
+        redis::Cmd::new().arg(shlex::split(line).unwrap()).query(&mut connection).unwrap()
+    }
+}
+
+impl Drop for Redis {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+    }
+}
