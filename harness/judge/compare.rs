@@ -138,7 +138,12 @@ impl Comparer {
         let code = |text: &[u8]| text.split(|&byte| byte == b' ').next().map(<[u8]>::to_vec);
         let own = error.text();
         let kind = match actual {
-            Reply::Error(text) if *self.hashed(text) == own => return,
+            Reply::Error(text)
+                if *text == own
+                    || error.alternative().is_some_and(|other| text == other.as_bytes()) =>
+            {
+                return own.hash(&mut self.digest);
+            }
             Reply::Error(text) if code(text) == code(&own) => Kind::Wording,
             Reply::Error(_) => Kind::ErrorCode,
             _ => Kind::Accepted,

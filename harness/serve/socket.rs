@@ -56,8 +56,6 @@ pub fn serve(
             .count()
             > 0
         {}
-        // Woken readers hear before the writers that woke them.
-        clients.sort_by_key(|client| client.connection.out.ends_with(b"+PONG\r\n"));
         clients.iter_mut().for_each(|client| client.connection.flush());
 
         loop {
@@ -66,12 +64,11 @@ pub fn serve(
                     stream.set_nodelay(true)?;
                     let (id, connection) =
                         (ClientId(next_id), Connection::new(Tcp { stream }.into_wire()?));
-                    clients.push(Client {
-                        id,
-                        connection,
-                        queue: Default::default(),
-                        is_blocked: false,
-                    });
+                    // Of commands that arrive together, the newer client's is likely to be a read that is to block.
+                    clients.insert(
+                        0,
+                        Client { id, connection, queue: Default::default(), is_blocked: false },
+                    );
                     next_id += 1;
                 }
                 Err(error)

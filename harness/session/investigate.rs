@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use streamcheck_model::{Bugs, Command, Situations};
 
 use super::probe::{Halted, Probe};
@@ -261,17 +262,34 @@ impl Oracle for Likeness<'_, '_> {
                 .filter(|plan| self.is_worth_running(plan))?;
             Some((index, (scenario.clone(), plan)))
         });
-        let (indices, cases): (Vec<usize>, Vec<_>) = planned.unzip();
-        let trials = self
-            .probe
-            .run(cases, Pace::shrinking(server))
-            .map_err(|halt| self.halt = Some(halt))
-            .ok()?;
-        let mut sightings = indices
-            .into_iter()
-            .zip(&trials)
-            .filter_map(|(index, trial)| Some((index, self.probe.sighting(trial, self.best.bug)?)));
-        let (index, sighting) = sightings.find(|(_, sighting)| self.is_alike(sighting))?;
+        let mut waiting = planned.collect_vec();
+        let mut first: Option<(usize, Sighting)> = None;
+        // Each stage may cost a restart, so those that cannot come first are not run.
+        while let Some(stage) = waiting
+            .first()
+            .filter(|next| first.as_ref().is_none_or(|first| next.0 < first.0))
+            .map(|(_, (_, plan))| plan.stage.clone())
+        {
+            let (indices, cases): (Vec<usize>, Vec<_>) =
+                waiting.extract_if(.., |(_, (_, plan))| plan.stage == stage).unzip();
+            let trials = self
+                .probe
+                .run(cases, Pace::shrinking(server))
+                .map_err(|halt| self.halt = Some(halt))
+                .ok()?;
+            let mut sightings = indices.into_iter().zip(&trials).filter_map(|(index, trial)| {
+                Some((index, self.probe.sighting(trial, self.best.bug)?))
+            });
+            first = sightings
+                .find(|(_, sighting)| self.is_alike(sighting))
+                .into_iter()
+                .chain(first)
+                .min_by_key(|found| found.0);
+            if self.is_spent() {
+                break;
+            }
+        }
+        let (index, sighting) = first?;
         *self.best = sighting;
         Some((index, self.best.prefix()))
     }

@@ -239,8 +239,8 @@ impl Probe<'_> {
             |reply: &Reply| reply.int().map_or_else(|| show(reply), |number| number.to_string());
         let rows = listings.iter().flat_map(|(run, reply)| {
             reply.items().iter().filter_map(move |row| {
-                let ([id, owner, _, count], [key, group]) =
-                    (row.items().as_array()?, [1, 2].map(|at| run.words[at].to_string()));
+                let [id, owner, _, count] = row.items() else { return None };
+                let [key, group] = [1, 2].map(|at| run.words[at].to_string());
                 Some(PendingRow {
                     key,
                     group,

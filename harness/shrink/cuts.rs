@@ -28,7 +28,7 @@ pub fn settings<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'
     )
 }
 
-/// The last step alone; all steps that cannot write; then everything about one key, group,
+/// The last step alone; all moves of the clock; all steps that cannot write; then everything about one key, group,
 /// consumer, client or command.
 pub fn whole_names<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
     let last = scenario.steps.len() - 1;
@@ -37,6 +37,7 @@ pub fn whole_names<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidate
     };
     let broad = [
         without(&|_| true),
+        without(&|step| matches!(step, Step::Advance(_))),
         without(&|step| step.run().is_some_and(|run| !run.command.writes() && run.client == MAIN)),
     ];
     let names = [Role::Key, Role::Group, Role::Consumer]

@@ -8,6 +8,7 @@ use crate::{Bytes, Situation, Situations};
 pub struct Error {
     template: &'static str,
     blanks: Box<[Bytes]>,
+    alternative: Option<&'static str>,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -23,7 +24,11 @@ pub(crate) const WRONG_TYPE: &str =
 impl Error {
     /// Each `{}` in `template` stands for one of `blanks`.
     pub(crate) fn with(template: &'static str, blanks: &[&[u8]]) -> Error {
-        Error { template, blanks: blanks.iter().map(|&blank| before_nul(blank).into()).collect() }
+        Error {
+            template,
+            blanks: blanks.iter().map(|&blank| before_nul(blank).into()).collect(),
+            alternative: None,
+        }
     }
 
     pub(crate) fn arity(command: &str) -> Error {
@@ -42,6 +47,16 @@ impl Error {
 
     pub(crate) fn no_group(key: &[u8], group: &[u8]) -> Error {
         Error::with("NOGROUP No such consumer group '{}' for key name '{}'", &[group, key])
+    }
+
+    /// For a server that gives one of two texts, by chance.
+    pub(crate) fn or(self, alternative: &'static str) -> Error {
+        Error { alternative: Some(alternative), ..self }
+    }
+
+    /// The other text that a server may give, if there is one.
+    pub fn alternative(&self) -> Option<&'static str> {
+        self.alternative
     }
 
     /// The text with `{}` in place of names and arguments: the same for every error of a kind.

@@ -104,7 +104,9 @@ fn choose_id(call: &mut Call, asked: NewId, last: Id) -> Result<Id> {
         NewId::InMillisecond(ms) if ms != last.ms => Id::new(ms, 0),
         NewId::InMillisecond(ms) if ms == next.ms => next,
         NewId::InMillisecond(_) if call.has(Behaviour::PreciseErrors) => last,
-        NewId::InMillisecond(_) => return Err("ERR Elements are too large to be stored".into()),
+        NewId::InMillisecond(_) => {
+            return Err(Error::from("ERR Elements are too large to be stored").or(TOO_SMALL));
+        }
         NewId::Auto => {
             let from_clock = |ms: i64| next.max(Id::new(ms.max(0) as u64, 0));
             let is_free = from_clock(call.now.low) != from_clock(call.now.high);

@@ -3,7 +3,7 @@
 use super::Call;
 use super::args::Args;
 use crate::error::{NO_SUCH_KEY, Result, SYNTAX, require};
-use crate::{Bytes, Expected, Group, Keyspace, Situation, Value};
+use crate::{Behaviour, Bytes, Expected, Group, Keyspace, Situation, Value};
 
 pub fn del(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
     let deleted = args.0.iter().filter_map(|key| take(keys, call, key)).count();
@@ -59,7 +59,9 @@ pub fn copy(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
     require(from != to, "ERR source and destination objects are the same")?;
     let value = keys.values.get(from).filter(|_| replaces || !keys.values.contains_key(to));
     let Some(mut copy) = value.cloned() else { return Ok(Expected::Int(0)) };
-    if let Value::Stream(stream) = &mut copy {
+    if let Value::Stream(stream) = &mut copy
+        && !call.has(Behaviour::CopyKeepsTies)
+    {
         stream.groups.values_mut().for_each(Group::forget_turns);
     }
     put(keys, call, to, copy);

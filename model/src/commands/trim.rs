@@ -1,7 +1,7 @@
 //! Trimming, by XTRIM or as part of XADD.
 
 use super::Call;
-use super::args::Args;
+use super::args::{Args, is};
 use super::delete::Policy;
 use crate::error::{Result, SYNTAX, require};
 use crate::state::Node;
@@ -137,8 +137,9 @@ impl Trim {
                 drop_references(stream, call, &cut.ids);
             }
         }
-        if let Some(&highest) = cut.ids.last() {
-            self.log(key, stream, call, highest);
+        // XADD is logged with its trim, even if that removed nothing here.
+        if !cut.ids.is_empty() || is(&call.words[0], "XADD") {
+            self.log(key, stream, call, cut.ids.last().copied());
         }
         cut.ids.len()
     }
@@ -227,7 +228,7 @@ impl Trim {
     }
 
     /// An approximate trim is logged as the exact trim that it came to.
-    fn log(&self, key: &Bytes, stream: &Stream, call: &mut Call, highest_removed: Id) {
+    fn log(&self, key: &Bytes, stream: &Stream, call: &mut Call, highest_removed: Option<Id>) {
         let mut log = |by: &'static str, threshold: Bytes, omitted_by: Option<Bug>| {
             let words = [word("XTRIM"), key.clone(), word(by), threshold];
             call.log(call.now, omitted_by, || {
@@ -242,7 +243,9 @@ impl Trim {
                 let head =
                     stream.entries.nodes.iter().next().map_or(Id::MAX, |(_, node)| node.first_id());
                 log("MINID", head.to_bytes(), None);
-                if let Some(lowest) = highest_removed.next().filter(|&lowest| lowest > head) {
+                if let Some(lowest) =
+                    highest_removed.and_then(Id::next).filter(|&lowest| lowest > head)
+                {
                     let bug = (self.policy != Policy::KeepReferences)
                         .then_some(Bug::ApproximateMinidNotReplicated);
                     log("MINID", lowest.to_bytes(), bug);

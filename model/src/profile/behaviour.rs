@@ -44,6 +44,8 @@ pub enum Behaviour {
     Idempotency,
     /// XNACK exists
     Nack,
+    /// COPY keeps the order, for CLAIM, of rows that were delivered in the same millisecond
+    CopyKeepsTies,
     /// entries-read and lag may be unknown for any cursor below max-deleted-entry-id
     CautiousEntriesRead,
     /// MULTI inside MULTI spoils the transaction
@@ -78,7 +80,7 @@ impl Behaviour {
             Policies => (Some((8, 2)), false),
             ReadClaim => (Some((8, 4)), false),
             Idempotency => (Some((8, 6)), false),
-            Nack => (Some((8, 8)), false),
+            Nack | CopyKeepsTies => (Some((8, 8)), false),
             CautiousEntriesRead | NestedMultiAborts => (None, true),
         };
         match release {

@@ -63,13 +63,19 @@ impl Model {
         let mut call = Call::new(&self.setup, &mut self.trace, &[], now);
         call.note(recovery.situation());
         for stream in self.keys.streams_mut() {
-            stream.idempotency.renamed = false;
+            let idempotency = &mut stream.idempotency;
+            idempotency.renamed = false;
+            let is_snapshot = matches!(recovery, Recovery::Dump | Recovery::Rdb);
+            if idempotency.has_idle_producer() | (idempotency.drop_expired(now) && !is_snapshot) {
+                call.trace.undecidable =
+                    Some("what is due to be swept may or may not be carried over");
+            }
             match recovery {
                 Recovery::Dump | Recovery::Rdb => stream.reload(),
                 Recovery::AofRewrite => rewrite(stream, &mut call),
                 Recovery::Aof | Recovery::Replica => {}
             }
-            if !matches!(recovery, Recovery::Dump | Recovery::Rdb) {
+            if !is_snapshot {
                 stream.groups.values_mut().for_each(|group| group.forget_consumer_times());
             }
         }
