@@ -4,6 +4,7 @@
 mod aspect;
 mod compare;
 mod delivery;
+mod describe;
 mod symptom;
 mod waits;
 
@@ -15,7 +16,7 @@ use streamcheck_model::{Answer, Bugs, Bytes, ClientId, Command, Expected, Model,
 use streamcheck_model::{Reply, Situations};
 
 pub use aspect::Aspect;
-pub use compare::show_expected;
+pub use describe::show_expected;
 pub use symptom::{Divergence, Kind, Symptom};
 
 use crate::plan::{Action, Capabilities, Plan, SWEEP_LAG, Send};

@@ -75,7 +75,7 @@ impl<'a> Judge<'a> {
                         (&late.reply, self.verdict.divergences.last_mut())
                     {
                         (divergence.symptom.kind, divergence.symptom.field) =
-                            (Kind::Refused, super::compare::stem(text));
+                            (Kind::Refused, super::describe::stem(text));
                     }
                     self.has_lost_track = true;
                     return;

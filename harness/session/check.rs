@@ -9,6 +9,7 @@ use streamcheck_model::Bugs;
 use super::job::Job;
 use super::ledger::Ledger;
 use super::probe::{Halted, Probe};
+use super::write_up::last_words;
 use super::{Budget, Progress, Search, Session, unpoisoned};
 use crate::Result;
 use crate::report::Report;
@@ -186,7 +187,7 @@ impl<'a> Job<'a> {
                     .filter(|name| name.starts_with("server-stayed-down"))
                     .count()
             );
-            super::sighting::last_words(name, cause, suspects)
+            last_words(name, cause, suspects)
                 .into_iter()
                 .for_each(|finding| ledger.add_finding(finding));
         }

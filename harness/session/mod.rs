@@ -5,11 +5,13 @@ mod check;
 mod investigate;
 mod job;
 mod ledger;
+mod likeness;
 mod probe;
 mod record;
 mod replay;
 mod search;
 mod sighting;
+mod write_up;
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;

@@ -9,7 +9,8 @@ use streamcheck_model::Bugs;
 
 use super::Session;
 use super::probe::{Halted, Probe, Trial};
-use super::sighting::{Sighting, last_words};
+use super::sighting::Sighting;
+use super::write_up::last_words;
 use crate::Result;
 use crate::generate::BATCH;
 use crate::plan::{Obstacle, Plan, Reads};

@@ -66,7 +66,7 @@ impl Model {
             let idempotency = &mut stream.idempotency;
             idempotency.renamed = false;
             let is_snapshot = matches!(recovery, Recovery::Dump | Recovery::Rdb);
-            if idempotency.has_idle_producer() | (idempotency.drop_expired(now) && !is_snapshot) {
+            if idempotency.has_idle_producer() || idempotency.has_expired(now) {
                 call.trace.undecidable =
                     Some("what is due to be swept may or may not be carried over");
             }

@@ -76,14 +76,9 @@ impl Idempotency {
         self.producers.values().any(VecDeque::is_empty)
     }
 
-    /// Removes expired records even behind others, as loading does, and tells whether there were any.
-    pub fn drop_expired(&mut self, now: Span) -> bool {
-        let (before, mut producers) = (self.tracked(), std::mem::take(&mut self.producers));
-        producers
-            .values_mut()
-            .for_each(|records| records.retain(|record| self.is_over(record.1, now) != Some(true)));
-        self.producers = producers;
-        self.tracked() < before
+    /// Whether some record has expired, even behind others where a sweep does not reach it.
+    pub fn has_expired(&self, now: Span) -> bool {
+        self.producers.values().flatten().any(|record| self.is_over(record.1, now) != Some(false))
     }
 
     /// Removes the records that have surely expired.
