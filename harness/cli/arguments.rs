@@ -153,7 +153,7 @@ pub struct SearchArguments {
     /// How many cases to run, over all shards
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     cases: Option<u64>,
-    /// How many threads search [default: one for each core, and at most 4 for a --target]
+    /// How many threads search [default: suited to the cores and the server]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
     /// Run only this share of the seed's cases; I counts from 0 or from 1

@@ -9,7 +9,7 @@ use std::fmt;
 use std::time::Duration;
 
 use streamcheck_model::{
-    Bugs, Bytes, ClientId, Command, NodeLimits, Protocol, Recovery, Situation, Situations,
+    Bugs, Bytes, ClientId, Command, NodeLimits, Protocol, Recovery, Situations,
 };
 
 use crate::scenario::{Run, Scenario, Step};
@@ -63,9 +63,12 @@ pub struct Trigger {
 impl Trigger {
     /// Whether a step of this kind that met these situations pulls the trigger.
     pub fn fires(&self, actor: Actor, situations: Situations) -> bool {
-        // Servers count the arguments of all commands in one place.
-        let is_general = self.situations.contains(Situation::WrongArity);
-        (self.actor == actor || is_general) && situations.is_superset(self.situations)
+        (self.actor == actor || self.actor == Actor::Any) && situations.is_superset(self.situations)
+    }
+
+    /// Whether the dry run of a plan pulls the trigger.
+    pub fn fires_in(&self, plan: &Plan) -> bool {
+        plan.ops.iter().any(|op| self.fires(op.actor(), op.situations))
     }
 }
 
@@ -125,6 +128,8 @@ pub enum Actor {
     Crash,
     Advance,
     Recover,
+    /// In a trigger, every kind.
+    Any,
 }
 
 impl Plan {
@@ -139,6 +144,11 @@ impl Plan {
             planner.read_state_if_due(reads, index, scenario.steps.len());
         }
         planner.finish(reads)
+    }
+
+    /// How many connections it needs for itself.
+    pub fn connections(&self) -> usize {
+        self.private.iter().filter(|&&private| private).count()
     }
 
     pub fn replays_log(&self) -> bool {
@@ -189,6 +199,7 @@ impl Actor {
             Actor::Crash => "crash",
             Actor::Advance => "advance",
             Actor::Recover => "recover",
+            Actor::Any => "any command",
         }
     }
 
@@ -197,6 +208,7 @@ impl Actor {
             Actor::Crash,
             Actor::Advance,
             Actor::Recover,
+            Actor::Any,
         ]);
         all.find(|actor| actor.name().eq_ignore_ascii_case(name))
     }

@@ -45,9 +45,7 @@ impl Runner<'_> {
     /// did it, and those after the first that does are abandoned.
     pub fn run(&mut self, cases: &[Case]) -> Result<Vec<History>, Halt> {
         let mut histories = vec![History::default(); cases.len()];
-        let by_stage = (0..cases.len()).sorted_by_key(|&index| &cases[index].1.stage);
-        for (_, indices) in &by_stage.chunk_by(|&index| &cases[index].1.stage) {
-            let indices = indices.collect_vec();
+        for indices in self.groups(cases) {
             for (&index, history) in
                 indices.iter().zip(self.run_together(cases, &indices, self.pace)?)
             {
@@ -58,6 +56,32 @@ impl Runner<'_> {
             }
         }
         Ok(histories)
+    }
+
+    /// The cases that can run side by side: those of one stage, with no more connections between
+    /// them than the server is likely to bear. Some servers spend a busy thread on each.
+    fn groups(&self, cases: &[Case]) -> Vec<Vec<usize>> {
+        let server = &self.server.capabilities;
+        let most = if server.in_order || server.is_borrowed { usize::MAX } else { 6 };
+        let (mut groups, mut connections) = (Vec::<Vec<usize>>::new(), 0);
+        for (index, (_, plan)) in cases
+            .iter()
+            .enumerate()
+            .sorted_by_key(|(_, (_, plan))| (&plan.stage, plan.connections()))
+        {
+            connections += plan.connections();
+            match groups
+                .last_mut()
+                .filter(|group| cases[group[0]].1.stage == plan.stage && connections <= most)
+            {
+                Some(group) => group.push(index),
+                None => {
+                    groups.push(vec![index]);
+                    connections = plan.connections();
+                }
+            }
+        }
+        groups
     }
 
     fn find_breaker(

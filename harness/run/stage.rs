@@ -61,7 +61,7 @@ pub fn set_up(server: &mut Server, plans: &[&Plan]) -> Result<(), String> {
     prepare_next_recovery(server, &stage.meetings)?;
     server.synchronize().map_err(|error| error.to_string())?;
     // Over a network, connections are opened together. Locally one is soon opened when needed.
-    let private = plans.iter().flat_map(|plan| &plan.private).filter(|&&private| private).count();
+    let private: usize = plans.iter().map(|plan| plan.connections()).sum();
     let wanted = if server.capabilities.is_borrowed { private.min(MOST_RESERVED) } else { 0 };
     server.reserve(stage.protocol, wanted + 1).map_err(|error| error.to_string())
 }

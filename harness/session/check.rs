@@ -17,9 +17,6 @@ use crate::run::Halt;
 use crate::text::counted;
 use crate::triage::Class;
 
-/// More jobs than this gain nothing on one shared server.
-const MOST_JOBS_SHARING: usize = 4;
-
 /// What the jobs of one check share.
 pub struct Check<'a> {
     pub search: &'a Search,
@@ -59,14 +56,7 @@ impl Session {
             started: Instant::now(),
             watcher: &watcher,
         };
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        // Where pauses stand in for proof of order, a job spends much of its time waiting.
-        let cores = if server.in_order { cores } else { cores.max(MOST_JOBS_SHARING) };
-        let jobs = search.jobs.unwrap_or(if self.target.is_shared() {
-            cores.min(MOST_JOBS_SHARING)
-        } else {
-            cores
-        });
+        let jobs = search.jobs.unwrap_or_else(|| self.default_jobs());
 
         let mut first = Job::new(&check, probe);
 
@@ -92,6 +82,18 @@ impl Session {
         let mut report = Report { seconds, ..self.report(search, ledger) };
         self.update_baseline(&mut report, &faults)?;
         Ok(report)
+    }
+
+    /// One for each core, unless jobs mostly wait: for the network, for one shared server, or in the
+    /// pauses that stand in for proof of order.
+    fn default_jobs(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let busy = if self.survey.capabilities.in_order { cores } else { cores.max(4) };
+        match (self.target.is_shared(), self.survey.is_distant) {
+            (true, true) => 12,
+            (true, false) => busy.min(4),
+            (false, _) => busy,
+        }
     }
 
     fn report(&self, search: &Search, mut ledger: Ledger) -> Report {

@@ -12,10 +12,10 @@ use super::ledger::Claim;
 use super::probe::{Halted, Probe, Trial};
 use super::sighting::Sighting;
 use crate::generate::{Generator, tour};
-use crate::judge::Kind;
+use crate::judge::{Divergence, Kind};
 use crate::plan::{Plan, Reads, Trigger};
 use crate::report::{Finding, Tally};
-use crate::run::{End, Pace};
+use crate::run::{Case, End, Pace};
 use crate::scenario::upstream;
 use crate::triage::{Class, Fault};
 
@@ -33,22 +33,29 @@ impl<'a> Job<'a> {
     pub fn tour(&mut self) -> Halted<()> {
         let server = self.probe.server();
         let planned = tour(&server.profile).into_iter().filter_map(|stop| {
-            let plan = Plan::new(&stop.scenario, server, Reads::AroundLast(None)).ok()?;
+            let plan = Plan::new(&stop.scenario, server, Reads::Sparse(usize::MAX)).ok()?;
             Some((stop.feature, (stop.scenario, plan)))
         });
         let (features, cases): (Vec<Trigger>, Vec<_>) = planned.unzip();
-        let trials = self.probe.run(cases, Pace::searching(server))?;
+        let trials = self.probe.run_all(cases, Pace::searching(server))?;
         for (feature, trial) in features.into_iter().zip(&trials) {
-            let is_missing = |sighting: &Sighting| {
-                let divergence = &sighting.divergence;
-                let is_refused = divergence.symptom.kind == Kind::Refused
-                    || sighting.class() == Class::Unsupported;
-                is_refused
-                    && sighting.step() + 1 == trial.scenario.steps.len()
-                    && trial.plan.ops[divergence.sent].is_step
+            let verdict = self.probe.assess(trial, Bugs::empty()).verdict;
+            let is_refusal = |one: &&Divergence| {
+                one.symptom.kind == Kind::Refused || one.class(&trial.plan) == Class::Unsupported
             };
-            if let Some(sighting) = self.probe.sighting(trial, None).filter(is_missing) {
-                self.record(&sighting, Fault::unsupported(feature, &sighting.divergence.symptom));
+            let is_of_last_step = |one: &&Divergence| {
+                trial.plan.ops.iter().rposition(|op| op.is_step) == Some(one.sent)
+            };
+            let is_new = |one: &&Divergence| {
+                !self.probe.faults.iter().any(|fault| fault.explains(one, &trial.plan, &verdict))
+            };
+            if let Some(refusal) =
+                verdict.divergences.iter().find(is_refusal).filter(is_of_last_step).filter(is_new)
+            {
+                self.record(
+                    &Sighting::of(trial, refusal, &verdict),
+                    Fault::unsupported(feature, &refusal.symptom),
+                );
             }
         }
         self.follow_up(trials)
@@ -80,18 +87,25 @@ impl<'a> Job<'a> {
                     .partition(|trial| has_breaker && matches!(trial.history.end, End::Abandoned));
                 let suspicious = self.count(run);
                 self.follow_up(suspicious)?;
-                let is_worthwhile = |trial: &&Arc<Trial>| {
-                    !self.check.is_out_of_time()
-                        && trial.plan.hazards.is_disjoint(self.check.ledger().hazards)
-                };
-                cases = abandoned
-                    .iter()
-                    .filter(is_worthwhile)
-                    .map(|trial| (trial.scenario.clone(), trial.plan.clone()))
-                    .collect();
+                cases = self.worth_another_run(&abandoned);
             }
         }
         Ok(())
+    }
+
+    /// The cases that would not merely run into a crash that is known by now.
+    fn worth_another_run(&self, abandoned: &[Arc<Trial>]) -> Vec<Case> {
+        let ledger = self.check.ledger();
+        let barred = Vec::from_iter(
+            ledger.obstacles().into_iter().filter(|obstacle| obstacle.percent_ahead == 0),
+        );
+        let is_clear = |plan: &Plan| {
+            plan.hazards.is_disjoint(ledger.hazards)
+                && !barred.iter().any(|obstacle| obstacle.trigger.fires_in(plan))
+        };
+        let clear =
+            abandoned.iter().filter(|trial| !self.check.is_out_of_time() && is_clear(&trial.plan));
+        clear.map(|trial| (trial.scenario.clone(), trial.plan.clone())).collect()
     }
 
     /// Takes over what other jobs have learnt, and tells which upstream bugs are still wanted.

@@ -47,6 +47,7 @@ impl Ledger {
     /// Adds a fault that has just been found, under the name of one that covers it, if any does. The
     /// findings of this check that it covers itself take its name.
     pub fn add_fault(&mut self, mut fault: Fault) -> Fault {
+        fault = self.faults.iter().find_map(|old| fault.generalized_with(old)).unwrap_or(fault);
         if let Some(broader) = self.faults.iter().find(|old| old.covers(&fault)) {
             fault.name.clone_from(&broader.name);
         }

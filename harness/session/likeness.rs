@@ -55,10 +55,7 @@ impl Likeness<'_, '_> {
         self.hazards.is_superset(plan.hazards)
             && (is_free || plan.ops.iter().any(|op| !op.is_read_back() && is_like_culprit(op)))
             && !crashes.any(|fault| {
-                let fires = |plan: &Plan| {
-                    plan.ops.iter().any(|op| fault.trigger.fires(op.actor(), op.situations))
-                };
-                fires(plan) && !fires(&self.best.trial.plan)
+                fault.trigger.fires_in(plan) && !fault.trigger.fires_in(&self.best.trial.plan)
             })
     }
 
@@ -88,7 +85,10 @@ impl Oracle for Likeness<'_, '_> {
             _ if self.best.divergence.symptom.kind.breaks_server() => 1,
             // Candidates share their restarts and their waits, which cost more than their steps.
             Class::Durability => (10 * STEPS_AT_ONCE / steps).clamp(2, 256),
-            Class::Blocking => (10 * STEPS_AT_ONCE / steps).clamp(2, 96),
+            Class::Blocking if self.probe.server().in_order => {
+                (10 * STEPS_AT_ONCE / steps).clamp(2, 96)
+            }
+            Class::Blocking => 6,
             _ => (STEPS_AT_ONCE / steps).clamp(2, 64),
         }
     }

@@ -99,10 +99,16 @@ impl Probe<'_> {
         report: &mut Report,
         tally: &mut Tally,
     ) -> Halted<()> {
-        let mut trials = self.run_all(cases, Pace::replaying(self.server()))?.into_iter();
+        let (mut cases, mut trials) = (cases.into_iter().peekable(), Vec::new().into_iter());
         for (file, count) in files {
             let (mut findings, mut undecided) = (Vec::new(), None);
-            for trial in trials.by_ref().take(count) {
+            for _ in 0..count {
+                if trials.len() == 0 {
+                    trials = self
+                        .run_all(next_group(&mut cases), Pace::replaying(self.server()))?
+                        .into_iter();
+                }
+                let trial = trials.next().expect("each case has a trial");
                 let mut own = Tally::default();
                 let mut reading = self.read_through(&trial, &mut own);
                 if reading
@@ -201,4 +207,15 @@ impl Probe<'_> {
                 .or(is_cut_short.then_some("the server's state could not be read")),
         )
     }
+}
+
+/// As many cases as can run side by side without their replies taking much memory.
+fn next_group(cases: &mut std::iter::Peekable<impl Iterator<Item = Case>>) -> Vec<Case> {
+    const MOST_OPS: usize = 20_000;
+    let mut ops = 0;
+    Vec::from_iter(std::iter::from_fn(|| {
+        let case = cases.next_if(|(_, plan)| ops == 0 || ops + plan.ops.len() <= MOST_OPS)?;
+        ops += case.1.ops.len();
+        Some(case)
+    }))
 }

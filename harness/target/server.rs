@@ -143,7 +143,12 @@ impl Server {
 
     /// Keeps a connection that is in the state in which it was handed out.
     pub fn release(&mut self, protocol: Protocol, connection: Connection) {
-        if connection.is_idle() {
+        // Some servers spend a busy thread on each connection, even an idle one.
+        const MOST_IDLE: usize = 3;
+        let is_welcome = self.capabilities.in_order
+            || self.capabilities.is_borrowed
+            || self.idle.len() < MOST_IDLE;
+        if connection.is_idle() && is_welcome {
             self.idle.push((protocol, connection));
         }
     }

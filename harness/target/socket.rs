@@ -40,6 +40,10 @@ impl Tcp {
 /// Closing alone may come too late: while another thread starts a process, that has the socket too.
 impl Drop for Tcp {
     fn drop(&mut self) {
+        // On Linux this resets the connection at once.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::net::connect_unspec(&self.stream);
+        #[cfg(not(target_os = "linux"))]
         let _ = self.stream.shutdown(std::net::Shutdown::Both);
     }
 }

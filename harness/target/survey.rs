@@ -26,6 +26,8 @@ pub struct Survey {
     pub capabilities: Capabilities,
     pub name: String,
     pub profile_reason: String,
+    /// A round trip takes long enough to outweigh the server's work.
+    pub is_distant: bool,
 }
 
 impl Survey {
@@ -92,7 +94,8 @@ impl Survey {
         };
         server.capabilities = capabilities.clone();
         server.clean_up().or_else(|_| server.revive()).map_err(Error::Inconclusive)?;
-        Ok((Survey { capabilities, name: identity.name, profile_reason }, server))
+        let is_distant = capabilities.is_borrowed && is_distant(&mut server)?;
+        Ok((Survey { capabilities, name: identity.name, profile_reason, is_distant }, server))
     }
 }
 
@@ -128,6 +131,17 @@ fn protocols(wish: Option<Protocol>, hello: &Reply) -> Result<Vec<Protocol>> {
         (None, true) => Ok(vec![Protocol::Resp2, Protocol::Resp3]),
         (None, false) => Ok(vec![Protocol::Resp2]),
     }
+}
+
+fn is_distant(server: &mut Server) -> Result<bool> {
+    for _ in 0..3 {
+        let started = Instant::now();
+        server.ask_gently(&["PING"])?;
+        if started.elapsed() < Duration::from_millis(1) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn node_limits(server: &mut Server) -> Result<Option<NodeLimits>> {

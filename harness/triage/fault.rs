@@ -74,6 +74,11 @@ impl Fault {
                 .collect();
         }
 
+        // Servers count the arguments of all commands in one place.
+        if class == Class::Crash && met.contains(Situation::WrongArity) {
+            trigger.actor = Actor::Any;
+        }
+
         let of_state = &symptoms[usize::from(!divergence.shows_state(plan))..];
         let is_bookkeeping =
             of_state.iter().all(|symptom| symptom.aspect().is_some_and(Aspect::is_bookkeeping));
@@ -151,8 +156,30 @@ impl Fault {
         }
     }
 
+    /// The one fault behind two commands that break the connection in the same way when they fail.
+    pub fn generalized_with(&self, other: &Fault) -> Option<Fault> {
+        let trigger = Trigger { actor: Actor::Any, situations: Situation::Rejected.into() };
+        let general = Fault {
+            name: naming::name(self.class, trigger, &self.symptoms[0]),
+            trigger,
+            ..self.clone()
+        };
+        let is_specific = |fault: &Fault| {
+            general.covers(fault)
+                && fault.trigger.actor != Actor::Any
+                && !fault.trigger.situations.contains(Situation::OddName)
+        };
+        (is_specific(self) && is_specific(other) && self.trigger.actor != other.trigger.actor)
+            .then_some(general)
+    }
+
     /// Whether `other` is this fault's unusual case or option with more besides, and so likely its doing too.
     pub fn covers(&self, other: &Fault) -> bool {
+        if self.trigger.actor == Actor::Any {
+            let is_alike =
+                other.class == Class::Crash && other.symptoms[0].kind == self.symptoms[0].kind;
+            return is_alike && self.trigger.fires(other.trigger.actor, other.trigger.situations);
+        }
         let is_of_value = |fault: &Fault| {
             matches!(fault.class, Class::State | Class::Reply)
                 && matches!(fault.symptoms[0].kind, Kind::Wrong | Kind::TooFew | Kind::TooMany)
@@ -162,9 +189,9 @@ impl Fault {
         let is_unusual = telling
             .iter()
             .any(|situation| !situation.is_option() && situation != Situation::NothingToRead);
-        let adds_only_options = (other.trigger.situations - telling)
-            .iter()
-            .all(|situation| situation.is_option() || situation.is_routine());
+        let adds_only_options = (other.trigger.situations - telling).iter().all(|situation| {
+            (situation.is_option() && situation != Situation::History) || situation.is_routine()
+        });
         let is_same_use = !telling.is_empty()
             && adds_only_options
             && self.symptoms[0].actor == other.symptoms[0].actor

@@ -46,6 +46,7 @@ pub fn name(class: Class, trigger: Trigger, symptom: &Symptom) -> String {
         {
             format!("wrong arity {kind}")
         }
+        _ if trigger.actor == Actor::Any => format!("{kind} on errors"),
         Kind::Crash | Kind::Hang | Kind::Garbled | Kind::OutOfStep => format!("{doer} {kind}"),
         _ if class == Class::Blocking && has(Situation::Released) => {
             format!("{doer} under reader {kind}")
@@ -77,6 +78,7 @@ pub fn name(class: Class, trigger: Trigger, symptom: &Symptom) -> String {
         _ if has(Situation::Abandoned) => "dropped reader is served".into(),
         _ if has(Situation::Rejected) => format!("{doer} fails halfway"),
         // An unusual case that goes wrong does so for one reason, however that shows.
+        _ if cases == "missing" => format!("{doer} missing key"),
         _ if !cases.is_empty() => format!("{doer} {options} {cases}"),
         _ if is_own_reply && matches!(last, "" | "entries" | "id" | "fields") => {
             format!("{doer} {options} reply")
