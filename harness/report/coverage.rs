@@ -29,7 +29,13 @@ impl Tally {
         for (op, met) in judged.filter(|(op, _)| !op.is_read_back()) {
             let (steps, situations) = self.by_actor.entry(op.actor()).or_default();
             *steps += u64::from(op.is_step);
-            *situations |= *met;
+            // An option in a command that fails has not been tried.
+            let is_rejected = met.contains(Situation::Rejected);
+            *situations |= if is_rejected {
+                met.iter().filter(|situation| !situation.is_option()).collect()
+            } else {
+                *met
+            };
             self.steps += u64::from(op.is_step);
         }
     }

@@ -128,7 +128,8 @@ impl Finding {
     /// Takes in another finding of the same name. The worse, or else the shorter, stands for both.
     pub(crate) fn absorb(&mut self, mut other: Finding) {
         let rank = |finding: &Finding| {
-            (!finding.fails, finding.class, finding.steps, finding.yaml.len(), finding.yaml.clone())
+            let size = (finding.steps, finding.situations.len(), finding.yaml.len());
+            (!finding.fails, finding.intermittent, finding.class, size, finding.yaml.clone())
         };
         if rank(&other) < rank(self) {
             std::mem::swap(self, &mut other);

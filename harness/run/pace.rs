@@ -45,7 +45,8 @@ impl Pace {
     }
 
     pub fn shrinking(server: &Capabilities) -> Pace {
-        Pace::new(server, if server.in_order { 250 } else { 1000 }, 50, 3, true)
+        let wake_ms = if server.in_order && server.virtual_timers { 8 } else { 50 };
+        Pace::new(server, if server.in_order { 250 } else { 1000 }, wake_ms, 3, true)
     }
 
     pub fn replaying(server: &Capabilities) -> Pace {

@@ -32,33 +32,42 @@ impl<'a> Job<'a> {
     /// Tries each command and option once, so that what the server lacks is one finding each.
     pub fn tour(&mut self) -> Halted<()> {
         let server = self.probe.server();
-        let planned = tour(&server.profile).into_iter().filter_map(|stop| {
-            let plan = Plan::new(&stop.scenario, server, Reads::Sparse(usize::MAX)).ok()?;
-            Some((stop.feature, (stop.scenario, plan)))
+        let stops = tour(&server.profile);
+        let planned = stops.iter().filter_map(|stop| {
+            Some((
+                stop.scenario.clone(),
+                Plan::new(&stop.scenario, server, Reads::Sparse(usize::MAX)).ok()?,
+            ))
         });
-        let (features, cases): (Vec<Trigger>, Vec<_>) = planned.unzip();
-        let trials = self.probe.run_all(cases, Pace::searching(server))?;
-        for (feature, trial) in features.into_iter().zip(&trials) {
-            let verdict = self.probe.assess(trial, Bugs::empty()).verdict;
-            let is_refusal = |one: &&Divergence| {
-                one.symptom.kind == Kind::Refused || one.class(&trial.plan) == Class::Unsupported
-            };
-            let is_of_last_step = |one: &&Divergence| {
-                trial.plan.ops.iter().rposition(|op| op.is_step) == Some(one.sent)
-            };
-            let is_new = |one: &&Divergence| {
-                !self.probe.faults.iter().any(|fault| fault.explains(one, &trial.plan, &verdict))
-            };
-            if let Some(refusal) =
-                verdict.divergences.iter().find(is_refusal).filter(is_of_last_step).filter(is_new)
-            {
-                self.record(
-                    &Sighting::of(trial, refusal, &verdict),
-                    Fault::unsupported(feature, &refusal.symptom),
-                );
+        self.work_through(planned.collect(), |job, trials| {
+            for trial in &trials {
+                stops
+                    .iter()
+                    .filter(|stop| stop.scenario == trial.scenario)
+                    .for_each(|stop| job.note_if_missing(stop.feature, trial));
             }
+            trials
+        })
+    }
+
+    fn note_if_missing(&mut self, feature: Trigger, trial: &Arc<Trial>) {
+        let (plan, verdict) = (&trial.plan, self.probe.assess(trial, Bugs::empty()).verdict);
+        let is_refusal = |one: &&Divergence| {
+            one.symptom.kind == Kind::Refused || one.class(plan) == Class::Unsupported
+        };
+        let is_of_last_step =
+            |one: &&Divergence| plan.ops.iter().rposition(|op| op.is_step) == Some(one.sent);
+        let is_new = |one: &&Divergence| {
+            !self.probe.faults.iter().any(|fault| fault.explains(one, plan, &verdict))
+        };
+        if let Some(refusal) =
+            verdict.divergences.iter().find(is_refusal).filter(is_of_last_step).filter(is_new)
+        {
+            self.record(
+                &Sighting::of(trial, refusal, &verdict),
+                Fault::unsupported(feature, &refusal.symptom),
+            );
         }
-        self.follow_up(trials)
     }
 
     pub fn search(&mut self) -> Halted<()> {
@@ -75,20 +84,30 @@ impl<'a> Job<'a> {
                 obstacles: &obstacles,
                 hazards,
             };
-            let mut cases =
-                Vec::from_iter(numbers.into_iter().map(|number| generator.case(number)));
-            // Cases that a crash cut short are run again.
-            while !cases.is_empty() && !self.check.is_over() {
-                self.probe.is_alone = false;
-                let trials = self.probe.run(cases, Pace::searching(server))?;
-                let has_breaker = trials.iter().any(|trial| trial.history.is_broken());
-                let (abandoned, run): (Vec<_>, Vec<_>) = trials
-                    .into_iter()
-                    .partition(|trial| has_breaker && matches!(trial.history.end, End::Abandoned));
-                let suspicious = self.count(run);
-                self.follow_up(suspicious)?;
-                cases = self.worth_another_run(&abandoned);
-            }
+            self.work_through(
+                numbers.into_iter().map(|number| generator.case(number)).collect(),
+                Job::count,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Runs cases, and follows up those that `sift` keeps. Those that a crash cut short run again.
+    fn work_through(
+        &mut self,
+        mut cases: Vec<Case>,
+        sift: impl Fn(&mut Self, Vec<Arc<Trial>>) -> Vec<Arc<Trial>>,
+    ) -> Halted<()> {
+        while !cases.is_empty() && !self.check.is_over() {
+            self.probe.is_alone = false;
+            let trials = self.probe.run(cases, Pace::searching(self.probe.server()))?;
+            let has_breaker = trials.iter().any(|trial| trial.history.is_broken());
+            let (abandoned, run): (Vec<_>, Vec<_>) = trials
+                .into_iter()
+                .partition(|trial| has_breaker && matches!(trial.history.end, End::Abandoned));
+            let suspicious = sift(self, run);
+            self.follow_up(suspicious)?;
+            cases = self.worth_another_run(&abandoned);
         }
         Ok(())
     }

@@ -1,0 +1,7 @@
+about: "XCLAIM TIME gives the wrong idle time."
+steps:
+  - XADD s 1-0 f v
+  - XGROUP CREATE s g 0
+  - XREADGROUP GROUP g a STREAMS s >
+  - XCLAIM s g a 0 1-0 TIME 0
+  - XPENDING s g - + 10

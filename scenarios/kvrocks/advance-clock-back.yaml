@@ -1,0 +1,7 @@
+about: "An idle time wraps around when the clock steps back."
+steps:
+  - XADD s 1-0 f v
+  - XGROUP CREATE s g 0
+  - XREADGROUP GROUP g a STREAMS s >
+  - advance: -1ms
+  - XPENDING s g - + 10

@@ -1,0 +1,3 @@
+about: "A line break in a name is echoed in an error, and breaks the protocol."
+steps:
+  - XCLAIM s "\r\n" a 1 0

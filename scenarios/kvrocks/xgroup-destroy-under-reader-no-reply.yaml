@@ -1,0 +1,6 @@
+about: "A blocked reader is not released when its group is destroyed."
+steps:
+  - XGROUP CREATE s g 0 MKSTREAM
+  - run: XREADGROUP GROUP g a BLOCK 0 STREAMS s >
+    client: c1
+  - XGROUP DESTROY s g
