@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-const SOURCE: &str = "harness/target/clock/preload.rs";
+const SOURCE: &str = "harness/server/clock/preload.rs";
 
 fn main() {
     println!("cargo::rerun-if-changed={SOURCE}");

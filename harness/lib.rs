@@ -32,8 +32,9 @@ mod scenario;
 mod plan;
 
 mod generate;
+mod net;
+mod server;
 mod shrink;
-mod target;
 
 mod run;
 mod serve;
@@ -53,14 +54,15 @@ pub use streamcheck_model::{Bytes, ClientId, Line, Profile, Protocol, Reply};
 
 pub use error::{Error, Result};
 pub use generate::Disruption;
+pub use net::TlsFiles;
 pub use report::{
     CommandCoverage, Coverage, Event, Feature, Finding, Outcome, PendingLists, PendingRow, Reached,
     Replayed, Report, Status, Variant,
 };
 pub use scenario::{Mistake, Run, Scenario, ScenarioFile, Step, built_in, load, parse_duration};
 pub use serve::{Embedded, Plant, Planted, serve};
+pub use server::{Backend, Target};
 pub use session::{Budget, Options, Progress, Recorded, Search, Session, Shard};
-pub use target::{Backend, Target, TlsFiles};
 pub use testing::Suite;
 #[cfg(feature = "proptest")]
 pub use testing::scenarios;

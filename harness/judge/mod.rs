@@ -19,10 +19,10 @@ pub use aspect::Aspect;
 pub use describe::show_expected;
 pub use symptom::{Divergence, Kind, Symptom};
 
+use crate::net::Break;
 use crate::plan::{Action, Capabilities, Plan, SWEEP_LAG, Send};
 use crate::run::{End, History, Outcome, Record};
 use crate::scenario::Bindings;
-use crate::target::Break;
 use crate::text::show;
 use compare::Comparer;
 use delivery::Guarantee;

@@ -35,6 +35,8 @@ pub struct Capabilities {
     pub is_borrowed: bool,
     /// The bugs that can crash this server or spoil its snapshots.
     pub hazards: Bugs,
+    /// How many connections the scenarios of one job may hold at once.
+    pub most_connections: usize,
 }
 
 impl Capabilities {
@@ -53,6 +55,7 @@ impl Capabilities {
             is_genuine: false,
             in_process: false,
             is_borrowed: false,
+            most_connections: usize::MAX,
             hazards: profile.bugs().iter().filter(|bug| bug.is_fatal()).collect(),
         }
     }

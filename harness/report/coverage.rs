@@ -132,7 +132,11 @@ impl Coverage {
                 options: features(command.options(), met),
             }
         });
-        let cases = Situations::all().iter().filter(|situation| !situation.is_option()).collect();
+        let cases = Situations::all()
+            .iter()
+            .filter(|situation| !situation.is_option())
+            .collect::<Situations>()
+            - Situation::BeyondProfile;
         Coverage {
             commands: commands.collect(),
             situations: features(cases, tally.by_actor.values().map(|own| own.1).sum()),

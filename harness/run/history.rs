@@ -2,7 +2,7 @@
 
 use streamcheck_model::{Moment, Reply};
 
-use crate::target::Break;
+use crate::net::Break;
 
 #[derive(Clone, Debug, Default)]
 pub struct History {

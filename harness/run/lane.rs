@@ -6,10 +6,11 @@ use streamcheck_model::{Bytes, ClientId, Command, Moment, Reply, Span};
 
 use super::stage::{Floor, connected};
 use super::{End, Halt, History, Late, Outcome, Record};
+use crate::net::{Break, Connection};
 use crate::plan::{Action, MAIN_CLIENT, OBSERVER, Plan, Send};
 use crate::resp::{begin_command, encode_bulk};
 use crate::scenario::{Bindings, Word};
-use crate::target::{Break, Connection, refusal};
+use crate::server::refusal;
 
 const LONGEST_BURST: usize = 2048;
 /// A reply may take this much memory, and so much more for each byte that the plan has sent.

@@ -16,9 +16,10 @@ pub use history::{End, History, Late, Outcome, Record};
 pub use pace::Pace;
 
 use crate::Error;
+use crate::net::Break;
 use crate::plan::Plan;
 use crate::scenario::Scenario;
-use crate::target::{Break, Server};
+use crate::server::Server;
 
 /// Why nothing more can be run.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -62,7 +63,7 @@ impl Runner<'_> {
     /// them than the server is likely to bear. Some servers spend a busy thread on each.
     fn groups(&self, cases: &[Case]) -> Vec<Vec<usize>> {
         let server = &self.server.capabilities;
-        let most = if server.in_order || server.is_borrowed { usize::MAX } else { 6 };
+        let most = if server.in_order || server.is_borrowed { server.most_connections } else { 6 };
         let (mut groups, mut connections) = (Vec::<Vec<usize>>::new(), 0);
         for (index, (_, plan)) in cases
             .iter()
@@ -146,7 +147,7 @@ impl Runner<'_> {
         if !histories.iter().any(is_mute) && self.server.reconnect().is_ok() {
             return Ok(histories);
         }
-        let obituary = self.server.obituary();
+        let obituary = self.server.exit().map(|exit| exit.headline);
         for history in &mut histories {
             if let End::Broken(_, _, last_words) = &mut history.end {
                 last_words.clone_from(&obituary);

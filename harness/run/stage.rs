@@ -7,8 +7,9 @@ use streamcheck_model::{Protocol, Reply};
 
 use super::lane::{Lane, Snag};
 use super::{End, Halt, History, Pace};
+use crate::net::{Break, Connection, wait_for_any};
 use crate::plan::{EPOCH_MS, Meeting, Plan};
-use crate::target::{Break, Connection, Server, wait_for_any};
+use crate::server::Server;
 
 const MOST_RESERVED: usize = 128;
 /// Past this, plans are run again singly, each with a limit that fits it.

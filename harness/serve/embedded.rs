@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use streamcheck_model::{Answer, Bugs, Bytes, ClientId, Expected, Model, Moment, NodeLimits};
 use streamcheck_model::{Profile, Protocol, Recovery, Reply, Setup};
 
-use crate::target::{Backend, wall_ms};
+use crate::server::{Backend, wall_ms};
 
 /// A server that does what the model intends.
 #[derive(Debug)]

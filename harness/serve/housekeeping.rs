@@ -4,7 +4,7 @@ use streamcheck_model::{Bytes, ClientId, Command, Expected, NodeLimits, Protocol
 use streamcheck_model::{digits, integer, word};
 
 use super::Embedded;
-use crate::target::Backend;
+use crate::server::Backend;
 
 impl Embedded {
     /// The reply, if the command is housekeeping.

@@ -9,7 +9,7 @@ use streamcheck_model::{digits, integer, word};
 use strum::{EnumMessage, EnumString, IntoStaticStr};
 
 use super::Embedded;
-use crate::target::Backend;
+use crate::server::Backend;
 
 /// A fault that can be planted.
 #[derive(Debug, EnumSetType, EnumMessage, EnumString, IntoStaticStr)]

@@ -7,8 +7,9 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use streamcheck_model::{ClientId, Reply};
 
+use crate::net::{Break, Connection, Tcp};
 use crate::resp::encode_reply;
-use crate::target::{Backend, Break, Connection, Tcp};
+use crate::server::Backend;
 
 const MAX_COMMAND_BYTES: usize = 512 << 20;
 /// How often blocked clients are looked at while nothing else happens.
@@ -97,7 +98,7 @@ impl Client {
     fn work(&mut self, backend: &mut impl Backend) -> bool {
         let before = self.connection.out.len();
         while let Some(reply) =
-            crate::target::next_reply(backend, self.id, &mut self.queue, &mut self.is_blocked)
+            crate::server::next_reply(backend, self.id, &mut self.queue, &mut self.is_blocked)
         {
             encode_reply(&mut self.connection.out, &reply);
         }

@@ -24,7 +24,7 @@ pub use search::{Budget, Progress, Search, Shard};
 
 use crate::Result;
 use crate::report::Report;
-use crate::target::{Server, Survey, Target, Wishes};
+use crate::server::{Server, Survey, Target, Wishes};
 use crate::triage::KnownFile;
 
 /// How a server is judged.
@@ -77,6 +77,7 @@ impl Session {
             .map(|path| KnownFile::open(path, options.update_known))
             .transpose()?;
         let wishes = Wishes {
+            stop: options.stop.clone(),
             line: options.profile,
             protocol: options.protocol,
             allow_shared: options.allow_shared,
@@ -126,7 +127,7 @@ impl Session {
             protocols: server.protocols.iter().map(|&protocol| protocol as u8).collect(),
             server_arguments: arguments
                 .map(|mut arguments| itertools::Itertools::join(&mut arguments, " ")),
-            notes: clock.into_iter().map(String::from).collect(),
+            notes: clock.into_iter().map(String::from).chain(self.survey.notes.clone()).collect(),
             ..Report::default()
         }
     }

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::plan::{Capabilities, Plan, Reads};
 use crate::run::{Case, End, Halt, History, Pace, Runner};
 use crate::scenario::Scenario;
-use crate::target::Server;
+use crate::server::Server;
 use crate::triage::{Assessment, Assessor, Fault};
 
 /// A scenario, and what the server did with it.

@@ -18,7 +18,7 @@ use itertools::Itertools;
 
 use crate::plan::Capabilities;
 use crate::scenario::{Run, Scenario, Step, Word};
-use order::complexity;
+pub use order::complexity;
 pub use widen::widened;
 
 /// Decides which candidates still show the divergence.

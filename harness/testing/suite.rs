@@ -7,8 +7,8 @@ use std::sync::Arc;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use crate::scenario::{ScenarioFile, built_in, load, parse_duration};
+use crate::server::Target;
 use crate::session::{Budget, Options, Search, Session, Shard};
-use crate::target::Target;
 use crate::{Error, Result};
 
 const BATCHES: u32 = 4;

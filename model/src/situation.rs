@@ -100,6 +100,8 @@ pub enum Situation {
 
     /// a command had too few or too many arguments
     WrongArity,
+    /// a command, option or ID form was one that only a later profile has
+    BeyondProfile,
     /// the key did not exist
     MissingKey,
     /// the group did not exist

@@ -1,5 +1,6 @@
 //! A whole server: clients, transactions, blocked readers, passing time and recovery.
 
+mod adoption;
 mod blocking;
 mod expiry;
 mod recovery;

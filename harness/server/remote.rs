@@ -4,17 +4,17 @@ use std::io;
 
 use redis::{ConnectionAddr, ConnectionInfo, IntoConnectionInfo};
 
-use super::TlsFiles;
-use super::connection::Wire;
 use super::host::{Host, Ownership};
-use super::socket::{self, Tcp};
+use crate::net::TlsFiles;
+use crate::net::Wire;
+use crate::net::{self, Tcp};
 use crate::text::printable;
 use crate::{Error, Result};
 
 pub struct Remote {
     info: ConnectionInfo,
     #[cfg(feature = "tls")]
-    tls: Option<super::tls::Tls>,
+    tls: Option<net::Tls>,
 }
 
 pub fn may_hold_secret(url: &str) -> bool {
@@ -51,7 +51,7 @@ impl Remote {
         Ok(Remote {
             #[cfg(feature = "tls")]
             tls: matches!(info.addr(), ConnectionAddr::TcpTls { .. })
-                .then(|| super::tls::Tls::new(files))
+                .then(|| net::Tls::new(files))
                 .transpose()?,
             info,
         })
@@ -76,7 +76,7 @@ impl Host for Remote {
         }
         match self.info.addr() {
             ConnectionAddr::Tcp(host, port) => Tcp::connect((host.as_str(), *port))?.into_wire(),
-            ConnectionAddr::Unix(path) => socket::unix(path),
+            ConnectionAddr::Unix(path) => net::unix(path),
             _ => Err(io::ErrorKind::Unsupported.into()),
         }
     }

@@ -10,10 +10,10 @@ use streamcheck_model::{NodeLimits, Recovery, Reply};
 use tempfile::TempDir;
 
 use super::clock::{self, VirtualClock};
-use super::connection::{Connection, Wire};
 use super::host::{Host, Outcome, Ownership};
 use super::identity::Info;
 use super::process::{Port, Process};
+use crate::net::{Connection, Wire};
 use crate::plan::EPOCH_MS;
 use crate::text::{printable, show};
 use crate::{Error, Result};

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use streamcheck_model::{Bytes, Moment, NodeLimits, Protocol, Recovery, Reply, Span};
 
 use super::clock::wall_ms;
-use super::connection::{Break, Connection};
 use super::host::{Host, Outcome, Ownership};
-use super::{Survey, Target};
+use super::{Exit, Incident, Survey, Target};
+use crate::net::{Break, Connection};
 use crate::plan::{Capabilities, EPOCH_MS};
 use crate::text::{printable, show};
 use crate::{Error, Result};
@@ -163,8 +163,15 @@ impl Server {
         Ok(reply)
     }
 
-    pub fn obituary(&mut self) -> Option<String> {
-        self.host.obituary()
+    /// After a connection broke: how the server ended, if it did. The caller accounts for that exit,
+    /// so it is no incident.
+    pub fn exit(&mut self) -> Option<Exit> {
+        self.host.obituary().map(|headline| Exit { headline, ..Exit::default() })
+    }
+
+    /// What has gone wrong outside any scenario since the last call.
+    pub fn take_incidents(&mut self) -> Vec<Incident> {
+        Vec::new()
     }
 
     pub fn reconnect(&mut self) -> Outcome {

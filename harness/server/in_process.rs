@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use streamcheck_model::{Bytes, ClientId, NodeLimits, Recovery, Reply};
 
-use super::connection::Wire;
 use super::host::{Host, Outcome, Ownership};
+use crate::net::Wire;
 use crate::resp::{Decoder, encode_reply};
 use crate::text::printable;
 

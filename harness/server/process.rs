@@ -13,9 +13,9 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group};
 use streamcheck_model::Reply;
 
-use super::connection::{Connection, Wire};
 use super::output::Output;
-use super::socket::Tcp;
+use crate::net::Tcp;
+use crate::net::{Connection, Wire};
 use crate::text::{abridge, printable};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);

@@ -6,16 +6,19 @@ use streamcheck_model::{
     Bugs, Id, Line, NodeLimits, Profile, Protocol, Recovery, Reply, integer, word,
 };
 
+use super::hold::{micros_of, refusal};
 use super::host::Ownership;
 use super::identity::{Identity, Info};
-use super::server::{micros_of, refusal};
-use super::{Server, Target, vacancy, wait_for_any};
+use super::{Server, Target, vacancy};
+use crate::net::wait_for_any;
 use crate::plan::{Capabilities, EPOCH_MS};
 use crate::{Error, Result};
 
 /// What the user has decided about a server, where the harness would otherwise decide.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Wishes {
+    /// Once this is set, nothing waits any longer.
+    pub stop: std::sync::Arc<std::sync::atomic::AtomicBool>,
     pub line: Option<Line>,
     pub protocol: Option<Protocol>,
     pub allow_shared: bool,
@@ -28,6 +31,8 @@ pub struct Survey {
     pub profile_reason: String,
     /// A round trip takes long enough to outweigh the server's work.
     pub is_distant: bool,
+    /// What the user should know about the server, each in a sentence.
+    pub notes: Vec<String>,
 }
 
 impl Survey {
@@ -95,7 +100,16 @@ impl Survey {
         server.capabilities = capabilities.clone();
         server.clean_up().or_else(|_| server.revive()).map_err(Error::Inconclusive)?;
         let is_distant = capabilities.is_borrowed && is_distant(&mut server)?;
-        Ok((Survey { capabilities, name: identity.name, profile_reason, is_distant }, server))
+        Ok((
+            Survey {
+                capabilities,
+                name: identity.name,
+                profile_reason,
+                is_distant,
+                notes: Vec::new(),
+            },
+            server,
+        ))
     }
 }
 
@@ -107,7 +121,7 @@ impl Server {
     /// Asks what a server may not know. If it breaks, that is for the search to find and report.
     pub(super) fn ask_gently(&mut self, words: &[impl AsRef<[u8]>]) -> Result<Reply> {
         let answer = match self.ask(words) {
-            Err(_) if !self.capabilities.is_borrowed => Err(super::Break::Closed),
+            Err(_) if !self.capabilities.is_borrowed => Err(crate::net::Break::Closed),
             answer => answer?,
         };
         answer.or_else(|broken| {

@@ -1,19 +1,16 @@
 //! The server under test: reaching it, learning what it allows, and controlling it.
 
 mod clock;
-mod connection;
+mod hold;
 mod host;
 mod identity;
 mod in_process;
+mod incident;
 mod output;
 mod process;
 mod remote;
-mod server;
-mod socket;
 mod spawned;
 mod survey;
-#[cfg(feature = "tls")]
-mod tls;
 mod vacancy;
 
 use std::fmt;
@@ -21,13 +18,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use clock::wall_ms;
-pub use connection::{Break, Connection, wait_for_any};
+pub use hold::{Server, refusal};
 pub use in_process::{Backend, next_reply};
-pub use server::{Server, refusal};
-pub use socket::Tcp;
+pub use incident::{Exit, Incident};
 pub use survey::{Survey, Wishes};
 
 use crate::Result;
+use crate::net::TlsFiles;
 use host::Host;
 
 /// A server to test.
@@ -39,15 +36,6 @@ enum Kind {
     Url(String, TlsFiles),
     Spawn(String),
     InProcess(in_process::Factory),
-}
-
-/// PEM files for a `rediss://` URL.
-#[derive(Clone, Debug, Default)]
-pub struct TlsFiles {
-    /// The certificates to trust, in place of the system's.
-    pub ca: Option<PathBuf>,
-    /// A client certificate and its key.
-    pub identity: Option<(PathBuf, PathBuf)>,
 }
 
 impl Target {

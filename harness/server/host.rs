@@ -4,7 +4,7 @@ use std::io;
 
 use streamcheck_model::{NodeLimits, Recovery};
 
-use super::connection::Wire;
+use crate::net::Wire;
 
 /// What went wrong, in words for the user.
 pub type Outcome = Result<(), String>;

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 
 use streamcheck_model::{Bytes, Protocol, Reply, integer, word};
 
+use super::Server;
+use super::hold::KEY_PREFIX;
 use super::identity::Info;
-use super::server::KEY_PREFIX;
-use super::{Connection, Server};
+use crate::net::Connection;
 use crate::text::show;
 use crate::{Error, Result};
 

@@ -1,0 +1,1 @@
+//! Going on from the bookkeeping that a server shows, where that differs from the model's.
