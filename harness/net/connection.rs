@@ -5,6 +5,7 @@ use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde::{Deserialize, Serialize};
 use streamcheck_model::Reply;
 
 use crate::resp::{Decoder, Malformed, encode_command};
@@ -21,7 +22,7 @@ pub trait Wire: Read + Write + Send {
 }
 
 /// Why a connection is of no more use.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Break {
     #[error("the connection closed")]
     Closed,

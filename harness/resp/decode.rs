@@ -1,5 +1,6 @@
 //! Reading replies as their bytes arrive, in time and memory that the limits bound.
 
+use serde::{Deserialize, Serialize};
 use streamcheck_model::{Reply, integer};
 
 use crate::text::quote;
@@ -9,7 +10,7 @@ const MAX_DEPTH: usize = 32;
 const MAX_LINE_BYTES: usize = 64 << 10;
 
 /// Why bytes are not an acceptable reply.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Malformed {
     #[error("bytes that are not RESP: {0}")]
     Syntax(String),
