@@ -37,8 +37,12 @@ impl Error {
     }
 
     pub(crate) fn situations(&self) -> Situations {
-        Situation::Rejected
-            | Situations::from_iter((self.template == ARITY).then_some(Situation::WrongArity))
+        match self.template {
+            ARITY => Situation::Rejected | Situation::WrongArity,
+            WRONG_TYPE => Situation::Rejected | Situation::WrongType,
+            INVALID_ID => Situation::Rejected | Situation::InvalidId,
+            _ => Situation::Rejected.into(),
+        }
     }
 
     pub(crate) fn no_key_or_group(key: &[u8], group: &[u8]) -> Error {

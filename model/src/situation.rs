@@ -104,12 +104,30 @@ pub enum Situation {
     BeyondProfile,
     /// the key did not exist
     MissingKey,
+    /// a key held something other than a stream
+    WrongType,
     /// the group did not exist
     MissingGroup,
     /// the consumer did not exist
     MissingConsumer,
+    /// an ID to delete named no entry
+    MissingEntry,
+    /// a stream was created
+    NewStream,
     /// the stream had no entries
     EmptyStream,
+    /// the stream had several groups
+    SeveralGroups,
+    /// the group had several consumers
+    SeveralConsumers,
+    /// several entries or rows were returned or affected
+    SeveralEntries,
+    /// several IDs were given
+    SeveralIds,
+    /// an entry was given several fields
+    SeveralFields,
+    /// a COUNT or LIMIT cut the result short
+    CutShort,
     /// an ID was given twice
     RepeatedId,
     /// a key was given twice
@@ -124,6 +142,18 @@ pub enum Situation {
     LargeNumber,
     /// an ID had a part that was as large as it can be
     LargestId,
+    /// an ID was given without its sequence number
+    ShortId,
+    /// an ID was given with a sequence number above zero
+    NonzeroSequence,
+    /// an ID could not be read
+    InvalidId,
+    /// a number could not be read
+    InvalidNumber,
+    /// a command name or keyword was not in upper case
+    LowerCase,
+    /// a field or value was empty, or was not plain text
+    OddValue,
     /// an ID had a sign or leading zeros
     LooseId,
     /// a name was not plain text that starts with a letter

@@ -5,7 +5,7 @@ use super::args::Args;
 use super::idempotency::Sender;
 use super::trim::TrimOptions;
 use crate::error::{NO_SUCH_KEY, Result, SYNTAX, require};
-use crate::{Behaviour, Bug, Error, Expected, Id, Keyspace, Situation, word};
+use crate::{Behaviour, Bug, Bytes, Error, Expected, Id, Keyspace, Situation, word};
 
 #[derive(Clone, Copy, PartialEq)]
 enum NewId {
@@ -43,6 +43,9 @@ pub fn xadd(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
             "ERR wrong number of arguments for XADD".into()
         });
     }
+    call.note_if(fields.len() > 2, Situation::SeveralFields);
+    let is_odd = |text: &Bytes| text.is_empty() || !text.iter().all(u8::is_ascii_graphic);
+    call.note_if(fields.iter().any(is_odd), Situation::OddValue);
     require(
         asked != NewId::Exactly(Id::ZERO),
         "ERR The ID specified in XADD must be greater than 0-0",
@@ -52,7 +55,7 @@ pub fn xadd(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
         call.note(Situation::MissingKey);
         return Ok(Expected::NilBulk);
     }
-    let stream = keys.stream_or_new(key)?;
+    let stream = call.stream_or_new(keys, key)?;
     if let Some(first) = sender.as_ref().and_then(|sender| sender.repeats(stream, call, fields)) {
         return Ok(Expected::Id(first));
     }
@@ -86,7 +89,7 @@ fn new_id(call: &mut Call, text: &[u8]) -> Result<NewId> {
         return Ok(NewId::Auto);
     }
     match text.strip_suffix(b"-*") {
-        Some(ms) if call.has(Behaviour::AutoSequence) && !ms.contains(&b'-') => {
+        Some(ms) if !ms.contains(&b'-') && call.allows(Situation::AutoSequence) => {
             call.note(Situation::AutoSequence);
             Ok(NewId::InMillisecond(call.id(ms)?.ms))
         }

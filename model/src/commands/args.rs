@@ -44,22 +44,38 @@ impl<'a> Args<'a> {
 
     /// Like `keyword`, for an option that is a situation too and is spelled as that describes.
     pub fn option(&mut self, call: &mut Call, option: Situation, values: usize) -> bool {
-        let found = self.keyword(option.describe(), values);
-        if found && call.met(option) {
-            call.note(Situation::RepeatedOption);
+        let mut rest = *self;
+        if !rest.keyword(option.describe(), values) || !call.allows(option) {
+            return false;
         }
-        call.note_if(found, option)
+        call.note_case(&self.0[0]);
+        *self = rest;
+        call.note_if(call.met(option), Situation::RepeatedOption);
+        call.note(option);
+        true
     }
 }
 
 /// Values. Reading one notes whatever is unusual about it.
 impl Call<'_> {
+    /// Whether the profile has an option that the command line uses.
+    pub fn allows(&mut self, option: Situation) -> bool {
+        let lacks = option.needs().is_some_and(|need| !self.has(need));
+        !self.note_if(lacks, Situation::BeyondProfile)
+    }
+
+    pub fn note_case(&mut self, keyword: &[u8]) {
+        self.note_if(keyword.iter().any(u8::is_ascii_lowercase), Situation::LowerCase);
+    }
+
     pub fn integer(&mut self, text: &[u8]) -> Result<i64> {
         self.integer_or(text, NOT_AN_INTEGER)
     }
 
     pub fn integer_or(&mut self, text: &[u8], error: &'static str) -> Result<i64> {
-        let value = integer(text).ok_or(error)?;
+        let value = integer(text);
+        self.note_if(value.is_none(), Situation::InvalidNumber);
+        let value = value.ok_or(error)?;
         self.note_if(value < 0, Situation::Negative);
         self.note_if(value > i32::MAX.into(), Situation::LargeNumber);
         Ok(value)
@@ -89,6 +105,8 @@ impl Call<'_> {
     fn id_or(&mut self, text: &[u8], missing_seq: u64) -> Result<Id> {
         let id = Id::parse_or(text, missing_seq).ok_or(INVALID_ID)?;
         let spelled_out = text.contains(&b'-');
+        self.note_if(!spelled_out && !self.met(Situation::AutoSequence), Situation::ShortId);
+        self.note_if(spelled_out && id.seq > 0, Situation::NonzeroSequence);
         self.note_if(
             id.ms == u64::MAX || (spelled_out && id.seq == u64::MAX),
             Situation::LargestId,
@@ -105,6 +123,7 @@ impl Call<'_> {
         let ids = texts.iter().map(|text| self.id(text)).collect::<Result<Vec<Id>>>()?;
         let repeats =
             !ids.is_sorted_by(|a, b| a < b) && BTreeSet::from_iter(&ids).len() < ids.len();
+        self.note_if(ids.len() > 1, Situation::SeveralIds);
         self.note_if(repeats, Situation::RepeatedId);
         Ok(ids)
     }

@@ -101,6 +101,19 @@ impl<'a> Call<'a> {
         condition
     }
 
+    /// Notes how many entries or rows the command returned or affected.
+    pub fn note_size(&mut self, size: usize) {
+        self.note_if(size > 1, Situation::SeveralEntries);
+    }
+
+    /// The first `count` of the entries or rows that a command could return.
+    pub fn first<T>(&mut self, count: usize, mut all: impl Iterator<Item = T>) -> Vec<T> {
+        let first = Vec::from_iter(all.by_ref().take(count));
+        self.note_size(first.len());
+        self.note_if(first.len() == count && all.next().is_some(), Situation::CutShort);
+        first
+    }
+
     pub fn met(&self, situation: Situation) -> bool {
         self.trace.situations.contains(situation)
     }
@@ -132,6 +145,22 @@ impl<'a> Call<'a> {
     ) -> Result<Option<&'k mut Stream>> {
         let stream = keys.stream(self.name(key))?;
         self.note_if(stream.is_none(), Situation::MissingKey);
+        self.note_if(
+            stream.as_ref().is_some_and(|it| it.groups.len() > 1),
+            Situation::SeveralGroups,
+        );
+        Ok(stream)
+    }
+
+    pub fn stream_or_new<'k>(
+        &mut self,
+        keys: &'k mut Keyspace,
+        key: &Bytes,
+    ) -> Result<&'k mut Stream> {
+        let is_new = keys.stream(key)?.is_none();
+        self.note_if(is_new, Situation::NewStream);
+        let stream = keys.stream_or_new(key)?;
+        self.note_if(stream.groups.len() > 1, Situation::SeveralGroups);
         Ok(stream)
     }
 

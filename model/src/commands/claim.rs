@@ -64,6 +64,7 @@ pub fn xclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
             Outcome::Left => {}
         }
     }
+    call.note_size(taken.len());
     if moves_cursor && taken.is_empty() && !has_logged_cursor {
         member.log_cursor(call, None);
     }
@@ -112,7 +113,10 @@ pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Resul
         }
         next = id.next().and_then(|id| row_from(&member, id));
     }
+    let size = taken.len() + swept.len();
+    call.note_size(size);
     call.note_if(next.is_some(), Situation::ScanStopped);
+    call.note_if(next.is_some() && size == count, Situation::CutShort);
     let mut reply =
         vec![("next", Expected::Id(next.unwrap_or_default())), ("claimed", Expected::List(taken))];
     if call.has(Behaviour::ClaimSweepsDeleted) {

@@ -3,7 +3,7 @@
 use super::Call;
 use super::args::Args;
 use crate::error::{Result, SYNTAX, require};
-use crate::{Behaviour, Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, word};
+use crate::{Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, word};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Policy {
@@ -22,7 +22,7 @@ impl Policy {
 
     /// Reads a policy into `slot`, if one comes next and it is the first.
     pub fn read(slot: &mut Option<Policy>, call: &mut Call, args: &mut Args) -> bool {
-        if slot.is_some() || !call.has(Behaviour::Policies) {
+        if slot.is_some() {
             return false;
         }
         *slot = Policy::OPTIONS.iter().find(|option| args.option(call, option.1, 0)).map(|o| o.0);
@@ -42,6 +42,7 @@ const STILL_REFERENCED: Expected = Expected::Int(2);
 pub fn xdel(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
     let Some(stream) = call.stream(keys, args.next()?)? else { return Ok(Expected::Int(0)) };
     let deleted = call.ids(args.0)?.into_iter().filter(|&id| delete(stream, call, id)).count();
+    call.note_size(deleted);
     if deleted > 0 {
         call.log_verbatim(None);
     }
@@ -57,6 +58,7 @@ pub fn xdelex(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
         dropped_rows |= policy == Policy::DropReferences && stream.is_pending(id);
         delete_by(policy, stream, call, id)
     }));
+    call.note_size(length - stream.length());
     if stream.length() < length {
         call.log_verbatim(None);
     } else if dropped_rows {
@@ -81,7 +83,9 @@ pub fn xackdel(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<E
         let reply = delete_by(policy, stream, call, id);
         if call.note_if(reply == ABSENT, Situation::DeletedEntry) { DELETED } else { reply }
     }));
-    if replies.iter().any(|reply| *reply != ABSENT) {
+    let acknowledged = replies.iter().filter(|reply| **reply != ABSENT).count();
+    call.note_size(acknowledged);
+    if acknowledged > 0 {
         call.log_verbatim(None);
     }
     Ok(Expected::List(replies))
@@ -119,6 +123,7 @@ fn delete_by(policy: Policy, stream: &mut Stream, call: &mut Call, id: Id) -> Ex
 fn delete(stream: &mut Stream, call: &mut Call, id: Id) -> bool {
     let existed = stream.entries.delete(id, call.setup.node_limits);
     call.note_if(stream.is_pending(id), Situation::RemovedPending);
+    call.note_if(!existed, Situation::MissingEntry);
     call.note_if(existed && stream.entries.is_empty(), Situation::Emptied);
     existed
 }

@@ -1,6 +1,6 @@
 //! XGROUP.
 
-use super::args::Args;
+use super::args::{Args, is};
 use super::member::existing_group;
 use super::{Call, progress, subcommand};
 use crate::error::{Result, require};
@@ -20,7 +20,7 @@ pub fn create(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
     if keys.get(key).is_none() {
         call.stir(key);
     }
-    let stream = keys.stream_or_new(key)?;
+    let stream = call.stream_or_new(keys, key)?;
     require(!stream.groups.contains_key(name), "BUSYGROUP Consumer Group name already exists")?;
     call.note_if(cursor > last_id, Situation::CursorPastEnd);
     let entries_read = progress::entries_read_given(&stream.entries, call, options.entries_read);
@@ -71,6 +71,7 @@ pub fn delconsumer(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Resu
     let (key, name) = (args.next()?, args.next()?);
     let (_, group) = existing_group(existing_stream(keys, call, key)?, call, key, name)?;
     let dropped = group.remove_consumer(call.name(args.next()?));
+    call.note_size(dropped.unwrap_or(0));
     call.note_if(dropped > Some(0), Situation::DroppedPending);
     if !call.note_if(dropped.is_none(), Situation::MissingConsumer) {
         call.log_verbatim(None);
@@ -102,12 +103,14 @@ impl Options {
         let most = usize::from(creating) + 2 * usize::from(counters);
         let mut options = Options { too_many: args.0.len() > most, ..Options::default() };
         if options.too_many && !call.has(Behaviour::ArgumentsFirst) {
+            let has_counter = args.0.iter().rev().skip(1).any(|word| is(word, "ENTRIESREAD"));
+            call.note_if(has_counter, Situation::BeyondProfile);
             return Ok(options);
         }
         while !args.is_empty() {
             if creating && args.option(call, Situation::Mkstream, 0) {
                 options.makes_stream = true;
-            } else if counters && args.option(call, Situation::Entriesread, 1) {
+            } else if args.option(call, Situation::Entriesread, 1) {
                 let given = call.integer(args.next()?)?;
                 require(given >= -1, "ERR value for ENTRIESREAD must be positive or -1")?;
                 options.entries_read = (given >= 0).then_some(given);

@@ -4,7 +4,7 @@ use super::Call;
 use super::args::Args;
 use crate::error::{NO_SUCH_KEY, Result, SYNTAX, require};
 use crate::state::Token;
-use crate::{Behaviour, Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, word};
+use crate::{Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, word};
 
 /// Who sends an entry, and by what name, unless the content is to tell.
 pub struct Sender<'a> {
@@ -19,9 +19,6 @@ impl<'a> Sender<'a> {
         call: &mut Call,
         args: &mut Args<'a>,
     ) -> Result<bool> {
-        if !call.has(Behaviour::Idempotency) {
-            return Ok(false);
-        }
         let named = args.option(call, Situation::Idmp, 2);
         if !named && !args.option(call, Situation::Idmpauto, 1) {
             return Ok(false);

@@ -33,12 +33,10 @@ pub fn stream(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
         },
         _ => return Err(subcommand::malformed(call)),
     };
+    let entries = call.first(count, stream.entries().map(Expected::entry));
     let groups =
         stream.groups.iter().map(|(name, group)| full_group(stream, name, group, call, count));
-    record.extend([
-        ("entries", Expected::list(stream.entries().take(count).map(Expected::entry))),
-        ("groups", Expected::list(groups)),
-    ]);
+    record.extend([("entries", Expected::List(entries)), ("groups", Expected::list(groups))]);
     Ok(Expected::Record(record))
 }
 
@@ -136,7 +134,7 @@ fn full_group(
         let unowned = group.pending().values().filter(|row| row.owner.is_none());
         record.push(("nacked-count", Expected::count(unowned.count())));
     }
-    let rows = group.pending().iter().take(count).map(|(id, row)| {
+    let rows = call.first(count, group.pending().iter()).into_iter().map(|(id, row)| {
         Expected::Row(vec![
             ("id", Expected::Id(*id)),
             ("owner", Expected::Bulk(row.owner.clone().unwrap_or_default())),

@@ -6,6 +6,7 @@ use crate::error::{NO_SUCH_KEY, Result, SYNTAX, require};
 use crate::{Behaviour, Bytes, Expected, Group, Keyspace, Situation, Value};
 
 pub fn del(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
+    call.note_if(args.0.len() > 1, Situation::SeveralKeys);
     let deleted = args.0.iter().filter_map(|key| take(keys, call, key)).count();
     if deleted > 0 {
         call.log_verbatim(None);
@@ -13,7 +14,8 @@ pub fn del(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected>
     Ok(Expected::count(deleted))
 }
 
-pub fn exists(keys: &mut Keyspace, _: &mut Call, args: Args) -> Result<Expected> {
+pub fn exists(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
+    call.note_if(args.0.len() > 1, Situation::SeveralKeys);
     Ok(Expected::count(args.0.iter().filter(|key| keys.values.contains_key(*key)).count()))
 }
 

@@ -41,7 +41,9 @@ pub fn needed_group<'k>(
 fn group_in<'k>(stream: &'k mut Stream, call: &mut Call, name: &Bytes) -> Option<Reading<'k>> {
     let group = stream.groups.get_mut(call.name(name));
     call.note_if(group.is_none(), Situation::MissingGroup);
-    Some((&stream.entries, group?))
+    let group = group?;
+    call.note_if(group.consumers().len() > 1, Situation::SeveralConsumers);
+    Some((&stream.entries, group))
 }
 
 /// A consumer that is reading or claiming in its group.

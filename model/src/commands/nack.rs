@@ -43,9 +43,10 @@ pub fn xnack(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Exp
             released += 1;
         }
     }
+    call.note_size(released);
     if released > 0 {
         call.stir(key);
         call.log_verbatim(None);
     }
-    Ok(Expected::Int(released))
+    Ok(Expected::count(released))
 }

@@ -13,6 +13,7 @@ pub fn xack(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
     let mut ids = call.ids(args.0)?;
     ids.retain(|&id| group.remove(id));
     call.note_if(ids.iter().any(|&id| entries.get(id).is_none()), Situation::DeletedEntry);
+    call.note_size(ids.len());
     if call.note_if(!ids.is_empty(), Situation::Acknowledged) {
         call.log_verbatim(None);
     }
@@ -22,7 +23,9 @@ pub fn xack(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
 pub fn xpending(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
     let (key, name) = (args.next()?, args.next()?);
     if args.is_empty() {
-        return Ok(summary(needed_group(keys, call, key, name)?.1));
+        let (_, group) = needed_group(keys, call, key, name)?;
+        call.note_size(group.pending().len());
+        return Ok(summary(group));
     }
     call.note(Situation::Range);
     require((3..=6).contains(&args.0.len()), SYNTAX)?;
@@ -34,7 +37,8 @@ pub fn xpending(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<
     call.note_if(consumer.is_some(), Situation::OneConsumer);
 
     let (_, group) = needed_group(keys, call, key, name)?;
-    let ids: Box<dyn Iterator<Item = &Id>> = match consumer.map(|name| group.consumers().get(name))
+    let mut ids: Box<dyn Iterator<Item = &Id>> = match consumer
+        .map(|name| group.consumers().get(name))
     {
         _ if call.note_if(start > end, Situation::ReversedRange) => Box::new(std::iter::empty()),
         Some(Some(consumer)) => Box::new(consumer.pending.range(start..=end)),
@@ -44,7 +48,7 @@ pub fn xpending(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<
         }
         None => Box::new(group.pending().range(start..=end).map(|(id, _)| id)),
     };
-    let rows = ids.filter_map(|&id| {
+    let rows = ids.by_ref().filter_map(|&id| {
         let row = &group.pending()[&id];
         let idle = match row.owner {
             None => Span::exact(-1),
@@ -60,7 +64,11 @@ pub fn xpending(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<
             ("delivery-count", Expected::Int(row.count)),
         ]))
     });
-    Ok(Expected::list(rows.take(count)))
+    let rows = Vec::from_iter(rows.take(count));
+    call.note_size(rows.len());
+    let is_due = |id| min_idle <= 0 || (call.now - group.pending()[id].delivered).low >= min_idle;
+    call.note_if(ids.any(is_due), Situation::CutShort);
+    Ok(Expected::List(rows))
 }
 
 fn summary(group: &Group) -> Expected {

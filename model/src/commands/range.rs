@@ -32,7 +32,7 @@ fn range(keys: &mut Keyspace, call: &mut Call, mut args: Args, reverse: bool) ->
     let entries = stream.entries.between(start, end).map(Expected::entry);
     Ok(match (count, reverse) {
         (0, _) => Expected::NilArray,
-        (_, false) => Expected::list(entries.take(count)),
-        (_, true) => Expected::list(entries.rev().take(count)),
+        (_, false) => Expected::List(call.first(count, entries)),
+        (_, true) => Expected::List(call.first(count, entries.rev())),
     })
 }

@@ -71,7 +71,7 @@ impl Read {
             } else if args.option(call, Situation::Noack, 0) {
                 only_grouped("NOACK")?;
                 acks = false;
-            } else if call.has(Behaviour::ReadClaim) && args.option(call, Situation::Claim, 1) {
+            } else if args.option(call, Situation::Claim, 1) {
                 only_grouped("CLAIM")?;
                 let error = "ERR min-idle-time is not an integer or out of range";
                 claim_after = Some(call.integer_or(args.next()?, error)?);
@@ -166,7 +166,7 @@ fn read_key(
         }
         (None, From::After(id)) => {
             let after = keys.get(key).into_iter().flat_map(|stream| stream.entries.after(id));
-            after.take(count).map(Expected::entry).collect()
+            call.first(count, after.map(Expected::entry))
         }
         (None, _) => Vec::from_iter(keys.get(key).and_then(|stream| last_entry(stream, call))),
     };
@@ -202,7 +202,7 @@ fn from(call: &mut Call, id: &[u8], stream: Option<&Stream>, grouped: bool) -> R
     const MEANINGLESS: &str = "ERR The {} ID is meaningless in the context of XREADGROUP: you want \
         to read the history of this consumer by specifying a proper ID, or use the > ID to get \
         new messages. The {} ID would just return an empty result set.";
-    let is_plus = id == b"+" && call.has(Behaviour::ReadLast);
+    let is_plus = id == b"+" && call.allows(Situation::Plus);
     if call.note_if(id == b"$", Situation::Dollar) || call.note_if(is_plus, Situation::Plus) {
         return match (grouped, is_plus) {
             (true, _) => Err(Error::with(MEANINGLESS, &[id, id])),

@@ -35,7 +35,7 @@ pub fn new_entries(
         None => Vec::new(),
     };
     let cursor = member.group.cursor;
-    for entry @ (id, _) in entries.after(cursor).take(count - replies.len()) {
+    for entry @ (id, _) in call.first(count - replies.len(), entries.after(cursor)) {
         call.note(Situation::Delivered);
         call.note_if(member.group.pending().contains_key(&id), Situation::Redelivered);
         progress::pass(entries, member.group, call, id);
@@ -47,6 +47,7 @@ pub fn new_entries(
             None => Expected::entry(entry),
         });
     }
+    call.note_size(replies.len());
     if member.group.cursor != cursor {
         member.log_cursor(call, options.acks.then_some(Bug::EntriesReadNotReplicated));
     }
@@ -141,7 +142,7 @@ pub fn history(
     call.note(Situation::History);
     options.show_up(member, call);
     let own = &member.group.consumers()[member.name].pending;
-    let ids: Vec<Id> = own.range((Excluded(after), Unbounded)).take(count).copied().collect();
+    let ids = call.first(count, own.range((Excluded(after), Unbounded)).copied());
     call.note_if(ids.is_empty(), Situation::NothingToRead);
     let redeliver = |id: Id| {
         let Some(fields) = member.entries.get(id) else {

@@ -144,6 +144,7 @@ impl Command {
             XinfoStream => Full | Count,
             Xdelex | Xackdel => POLICIES,
             Xnack => Retrycount | Force,
+            Del | Exists => SeveralKeys.into(),
             Copy => Replace.into(),
             _ => Situations::empty(),
         }
@@ -243,8 +244,21 @@ impl Command {
         Ok(command)
     }
 
+    /// Whether `admit` refuses the words for a command or option that only later profiles have.
+    pub(crate) fn is_beyond(words: &[Bytes], profile: &Profile) -> bool {
+        match (Command::identify(words), words) {
+            (Some(Command::Xsetid), [_, _, _, option, _, ..]) => {
+                !profile.has(Behaviour::Counters)
+                    && (is(option, "ENTRIESADDED") || is(option, "MAXDELETEDID"))
+            }
+            (command, _) => command.is_some_and(|command| !command.is_in(profile)),
+        }
+    }
+
     pub(crate) fn run(self, keys: &mut Keyspace, call: &mut Call) -> Expected {
-        let args = Args(&call.words[if self.family().is_some() { 2 } else { 1 }..]);
+        let (name, args) = call.words.split_at(if self.family().is_some() { 2 } else { 1 });
+        name.iter().for_each(|word| call.note_case(word));
+        let args = Args(args);
         let is_malformed = self.family().is_some() && !self.fits(call.words);
         let handler = if is_malformed { subcommand::unknown } else { self.spec().1 };
         handler(keys, call, args)

@@ -119,6 +119,7 @@ impl Trim {
             Some(_) => self.cut_by_node(stream, call),
             None => self.cut_as_observed(stream, call, observed),
         };
+        call.note_size(cut.ids.len());
         for &id in &cut.ids {
             call.note_if(stream.is_pending(id), Situation::RemovedPending);
             let leaves_gap = id != stream.entries.first_id();
@@ -176,7 +177,7 @@ impl Trim {
                 Threshold::MinId(lowest) => node.last_id() < lowest,
             };
             let spared = !whole && self.approximate && self.policy == Policy::KeepReferences;
-            if spared || cut.ids.len() + node.live > self.limit {
+            if spared || call.note_if(cut.ids.len() + node.live > self.limit, Situation::CutShort) {
                 break;
             }
             let ids = placed.by_ref().take(node.live).map(|(id, _)| id);
@@ -204,6 +205,7 @@ impl Trim {
         let mut cut = Cut::default();
         let is_free = self.approximate || self.policy == Policy::OnlyAcked;
         self.take(stream, call, stream.entries().map(|(id, _)| id), &mut cut);
+        call.note_if(cut.ids.len() > self.limit, Situation::CutShort);
         cut.ids.truncate(self.limit);
         match observed.filter(|_| is_free) {
             Some(removed) => cut.ids.truncate(removed.max(0) as usize),

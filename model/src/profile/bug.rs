@@ -102,6 +102,18 @@ impl Bug {
         self.report().fatal_to.is_some()
     }
 
+    /// Whether the steps that bring the bug out can crash a release or spoil its snapshots. That
+    /// goes beyond the fatal bugs: Redis after 8.8 refuses to load a group whose lag is negative.
+    pub fn endangers(self, release: Release) -> bool {
+        match (self, release) {
+            (
+                Bug::LagNegativeEntriesread | Bug::LagNegativeSetid,
+                Release::Redis(major, minor, _),
+            ) => (major, minor) > (8, 8),
+            _ => self.report().fatal_to.is_some_and(|releases| releases.contains(&release)),
+        }
+    }
+
     /// Where the bug is, and where it was reported.
     pub fn report(self) -> BugReport {
         use Bug::*;

@@ -9,7 +9,7 @@ mod transaction;
 use std::collections::BTreeMap;
 
 use crate::commands::{Call, Trace};
-use crate::{Bugs, Bytes, Command, Expected, Keyspace, Moment, NodeLimits, Observed};
+use crate::{Bugs, Bytes, Command, Error, Expected, Keyspace, Moment, NodeLimits, Observed};
 use crate::{Profile, Situation, Situations};
 use blocking::Waiter;
 pub use recovery::Recovery;
@@ -114,7 +114,7 @@ impl Model {
             match Command::admit(words, &self.setup.profile) {
                 Ok(command) => self.run(client, command, words, now, observed),
                 Err(error) => {
-                    self.trace.situations |= error.situations();
+                    self.note_refusal(words, &error);
                     Some(Expected::Error(transaction::refusal(words, error)))
                 }
             }
@@ -123,6 +123,13 @@ impl Model {
         self.check_unannounced_claims(now.clock);
         self.check_unswept_records(now.clock);
         self.answer(reply, woken)
+    }
+
+    fn note_refusal(&mut self, words: &[Bytes], error: &Error) {
+        self.trace.situations |= error.situations();
+        if Command::is_beyond(words, &self.setup.profile) {
+            self.trace.situations |= Situation::BeyondProfile;
+        }
     }
 
     fn run(

@@ -2,12 +2,16 @@
 
 use super::{ClientId, Model};
 use crate::commands::Call;
-use crate::{Behaviour, Bytes, Command, Error, Expected, Observed, Reply, Situation, Span};
+use crate::{
+    Behaviour, Bytes, Command, Error, Expected, Observed, Reply, Situation, Situations, Span,
+};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Transaction {
     queued: Vec<(Command, Vec<Bytes>)>,
     spoiled: bool,
+    /// One of its commands was refused for being beyond the profile.
+    is_beyond: bool,
 }
 
 /// The reply to a command that was refused before it could run.
@@ -51,7 +55,8 @@ impl Model {
                 Expected::Status("QUEUED")
             }
             Err(error) => {
-                self.trace.situations |= error.situations();
+                self.note_refusal(words, &error);
+                transaction.is_beyond |= self.trace.situations.contains(Situation::BeyondProfile);
                 transaction.spoiled = true;
                 Expected::Error(error)
             }
@@ -67,6 +72,9 @@ impl Model {
         now: Span,
         observed: Option<Observed>,
     ) -> Expected {
+        if transaction.is_beyond {
+            self.trace.situations |= Situation::BeyondProfile;
+        }
         if transaction.spoiled {
             return Expected::Error(
                 "EXECABORT Transaction discarded because of previous errors.".into(),
@@ -84,7 +92,8 @@ impl Model {
             reply
         });
         let replies = Expected::list(replies);
-        self.trace.situations = own;
+        let met: Situations = self.trace.committed.iter().map(|(_, met)| *met).sum();
+        self.trace.situations = own | (met & Situation::BeyondProfile);
         replies
     }
 }
