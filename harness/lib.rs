@@ -26,6 +26,7 @@ mod error;
 mod text;
 
 mod resp;
+mod yaml;
 
 mod scenario;
 

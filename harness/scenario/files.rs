@@ -1,8 +1,8 @@
 //! Scenario files: finding them, reading them, and the ones that ship inside the binary.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Write};
+use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 use walkdir::WalkDir;
@@ -135,17 +135,32 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 /// Writes a file whole or not at all. An existing file keeps its permissions, and links to it.
 pub fn replace_file(path: &Path, text: &str) -> Result<()> {
-    let replace = || -> std::io::Result<()> {
-        let real: PathBuf = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = real.parent().unwrap_or(&real);
+    writing(path, |real, folder| {
         fs::create_dir_all(folder)?;
-        let mut draft =
-            tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
+        let mut draft = draft_in(folder)?;
         draft.write_all(text.as_bytes())?;
-        if let Ok(old) = fs::metadata(&real) {
+        if let Ok(old) = fs::metadata(real) {
             draft.as_file().set_permissions(old.permissions())?;
         }
-        draft.persist(&real).map(drop).map_err(|failure| failure.error)
-    };
-    replace().map_err(|error| Error::file(path, format!("cannot write it: {error}")))
+        draft.persist(real).map(drop).map_err(|failure| failure.error)
+    })
+}
+
+/// Fails if [`replace_file`] would, as far as that can be told with nothing left behind.
+pub fn check_replaceable(path: &Path) -> Result<()> {
+    writing(path, |_, folder| {
+        let nearest = folder.ancestors().find(|folder| folder.symlink_metadata().is_ok());
+        draft_in(nearest.unwrap_or(folder))?.write_all(b"\n")
+    })
+}
+
+/// Calls `write` with the file that a path leads to, and with that file's folder.
+fn writing(path: &Path, write: impl FnOnce(&Path, &Path) -> io::Result<()>) -> Result<()> {
+    let real = path.canonicalize().or_else(|_| std::path::absolute(path));
+    real.and_then(|real| write(&real, real.parent().unwrap_or(&real)))
+        .map_err(|error| Error::file(path, format!("cannot write it: {error}")))
+}
+
+fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))
 }

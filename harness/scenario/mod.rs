@@ -2,7 +2,6 @@
 
 mod edit;
 mod files;
-mod outline;
 mod pin;
 mod read;
 mod word;
@@ -17,12 +16,14 @@ use streamcheck_model::{Bytes, Command, Line, NodeLimits, Protocol, Recovery};
 use crate::text::{did_you_mean, quote};
 
 pub use edit::with_pins;
-pub use files::{ScenarioFile, built_in, load, read_text, replace_file, upstream};
-pub use outline::Outline;
+pub use files::{
+    ScenarioFile, built_in, check_replaceable, load, read_text, replace_file, upstream,
+};
 pub use pin::Pin;
-pub use read::{Mistake, Raw, parse_duration};
+pub use read::parse_duration;
 pub use word::{Bindings, Piece, Word, split};
-pub use write::scalar;
+
+pub use crate::yaml::{Mistake, scalar};
 
 /// The name of a client or of a remembered reply.
 pub type Name = hipstr::HipStr<'static>;

@@ -1,12 +1,12 @@
 //! `expect`: a reply that a scenario pins, on top of what the model says.
 
 use itertools::Itertools;
-use serde_yaml::Value;
 use streamcheck_model::{Bytes, Reply};
 
 use super::Name;
 use super::word::{Bindings, Piece, Word, split};
 use crate::text::{has_placeholder, printable, quote};
+use crate::yaml::{Mistake, Node, Scalar, double_quoted};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Pin {
@@ -56,33 +56,36 @@ impl Pin {
         }
     }
 
-    pub fn from_yaml(value: &Value) -> Result<Pin, String> {
-        const FORMS: &str = "`expect` takes an integer, a string, a list, null, {error: CODE}, \
-            {quoted: WORD} or {any: true}; put quotes around a value that is meant as a string";
-        Ok(match value {
-            Value::Null => Pin::Nil,
-            Value::Number(number) => Pin::Int(number.as_i64().ok_or(FORMS)?),
-            Value::String(text) => Pin::Text(Word::unquoted(text)?),
-            Value::Sequence(items) => Pin::List(items.iter().map(Pin::from_yaml).try_collect()?),
-            Value::Mapping(map) => {
-                match map.iter().exactly_one().map(|(key, value)| (key.as_str(), value)) {
-                    Ok((Some("any"), Value::Bool(true))) => Pin::Any,
-                    Ok((Some("error"), Value::String(start))) if !start.is_empty() => {
-                        Pin::Error(start.clone())
-                    }
-                    Ok((Some("quoted"), Value::String(word))) => {
-                        Pin::Text(split(word, true)?.into_iter().exactly_one().map_err(|_| FORMS)?)
-                    }
-                    _ => return Err(FORMS.into()),
-                }
+    pub fn from_node(node: Node) -> Result<Pin, Mistake> {
+        const FORMS: &str = "an integer, a string, a list, null, {error: CODE}, {quoted: WORD} or \
+            {any: true} for `expect`; put quotes around a value that is meant as a string";
+        let refusal = || node.mistake(format!("expected {FORMS}"));
+        let here = |cause: String| node.mistake(cause);
+        if let Some(items) = node.items() {
+            return items.map(Pin::from_node).try_collect().map(Pin::List);
+        }
+        match node.scalar() {
+            Some(Scalar::Null) => return Ok(Pin::Nil),
+            Some(Scalar::Int(number)) => return Ok(Pin::Int(number)),
+            Some(Scalar::Text(text)) => return Word::unquoted(text).map(Pin::Text).map_err(here),
+            _ => {}
+        }
+        let (form, _, value) = node.map(FORMS)?.entries().exactly_one().map_err(|_| refusal())?;
+        match (form, value.scalar()) {
+            ("any", Some(Scalar::Bool(true))) => Ok(Pin::Any),
+            ("error", Some(Scalar::Text(start))) if !start.is_empty() => {
+                Ok(Pin::Error(start.into()))
             }
-            _ => return Err(FORMS.into()),
-        })
+            ("quoted", Some(Scalar::Text(word))) => {
+                let words = split(word, true).map_err(here)?;
+                words.into_iter().exactly_one().map(Pin::Text).map_err(|_| refusal())
+            }
+            _ => Err(refusal()),
+        }
     }
 
     /// The pin on one line of YAML.
     pub fn to_yaml(&self) -> String {
-        let string = |text: &str| serde_json::Value::from(text).to_string();
         let is_prose = |text: &Bytes| {
             !has_placeholder(text) && str::from_utf8(text).is_ok_and(|text| printable(text) == text)
         };
@@ -91,17 +94,22 @@ impl Pin {
             Pin::Nil => "null".into(),
             Pin::Any => "{any: true}".into(),
             Pin::Error(start) => {
-                format!("{{error: {}}}", if is_bare(start) { start.clone() } else { string(start) })
+                format!(
+                    "{{error: {}}}",
+                    if is_bare(start) { start.clone() } else { double_quoted(start) }
+                )
             }
             Pin::List(pins) => format!("[{}]", pins.iter().map(Pin::to_yaml).format(", ")),
             Pin::Text(Word::Text(text)) if is_bare(&quote(text)) => quote(text),
-            Pin::Text(Word::Text(text)) if is_prose(text) => string(&String::from_utf8_lossy(text)),
+            Pin::Text(Word::Text(text)) if is_prose(text) => {
+                double_quoted(&String::from_utf8_lossy(text))
+            }
             Pin::Text(word @ Word::Template(pieces))
                 if matches!(pieces[..], [Piece::Variable(_)]) =>
             {
-                string(&word.to_string())
+                double_quoted(&word.to_string())
             }
-            Pin::Text(word) => format!("{{quoted: {}}}", string(&word.to_string())),
+            Pin::Text(word) => format!("{{quoted: {}}}", double_quoted(&word.to_string())),
         }
     }
 }
@@ -110,5 +118,5 @@ impl Pin {
 fn is_bare(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        && matches!(serde_yaml::from_str(text), Ok(Value::String(_)))
+        && Scalar::of_plain(text) == Scalar::Text(text)
 }

@@ -5,60 +5,22 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde::Deserialize;
-use serde_yaml::{Mapping, Value};
 use streamcheck_model::{Line, NodeLimits, Protocol, Recovery};
 
 use super::word::is_name_char;
-use super::{Name, Outline, Pin, Run, Scenario, Step, split};
-use crate::text::{abridge, did_you_mean, printable};
+use super::{Name, Pin, Run, Scenario, Step, split};
+use crate::text::did_you_mean;
+use crate::yaml::{Document, Map, Mistake, Node};
 
 /// The newest scenario format. A file that names none is of version 1.
 const FORMAT_VERSION: u64 = 1;
 const MAX_ADVANCE_DAYS: u64 = 1000;
 
-/// What is wrong with a file, and on which line.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {}", printable(.cause))]
-pub struct Mistake {
-    /// Counted from 1.
-    pub line: usize,
-    /// What is wrong, and the likely fix.
-    pub cause: String,
-}
-
-impl Mistake {
-    pub(crate) fn at(line: usize, cause: impl Into<String>) -> Mistake {
-        Mistake { line, cause: abridge(cause.into(), 400) }
-    }
-
-    pub(crate) fn in_file(&self, name: &str) -> crate::Error {
-        crate::Error::Input(printable(format!("{name}:{}: {}", self.line, self.cause)))
-    }
-}
-
-impl From<serde_yaml::Error> for Mistake {
-    fn from(error: serde_yaml::Error) -> Mistake {
-        let text = error.to_string();
-        let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
-        Mistake::at(error.location().map_or(1, |place| place.line()), cause)
-    }
-}
-
-/// A scenario as YAML holds it, before its steps are understood.
-#[derive(Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "`steps:` and a list of steps (plain commands go in a .txt file)"
-)]
-pub struct Raw {
-    version: Option<u64>,
-    about: Option<String>,
-    profiles: Option<Vec<String>>,
-    resp: Option<u8>,
-    config: Option<Mapping>,
-    steps: Vec<Value>,
-}
+const KEYS: [&str; 6] = ["version", "about", "profiles", "resp", "config", "steps"];
+/// The keys of a step that sends a command.
+const RUN_KEYS: [&str; 5] = ["run", "client", "as", "expect", "unread"];
+/// The keys that are a step by themselves.
+const LONE_KEYS: [&str; 3] = ["crash", "advance", "recover"];
 
 impl FromStr for Scenario {
     type Err = Mistake;
@@ -71,15 +33,37 @@ impl FromStr for Scenario {
 impl Scenario {
     /// The scenario, and the line of each step.
     pub(super) fn from_yaml(text: &str) -> Result<(Scenario, Vec<usize>), Mistake> {
-        let outline = Outline::of(text, "steps")?;
-        let lines: Vec<usize> = (0..outline.items.len()).map(|index| outline.line(index)).collect();
-        drop(outline);
-        let raw: Raw = serde_yaml::from_str(text)?;
-        let scenario = raw.understand(|place| match place {
-            Place::Step(index) => lines.get(index).copied().unwrap_or(1),
-            Place::Key(key) => 1 + text.lines().position(|line| line.starts_with(key)).unwrap_or(0),
+        let document = Document::parse(text)?;
+        let file = document
+            .root()
+            .map("`steps:` and a list of steps (plain commands go in a .txt file)")?;
+        Ok((Scenario::from_map(file, &[])?, file.list("steps")?.map(Node::line).collect()))
+    }
+
+    /// Reads a scenario that is part of another document. Its mapping may also have `other_keys`,
+    /// which are left to the caller.
+    pub(crate) fn from_node(node: Node, other_keys: &[&str]) -> Result<Scenario, Mistake> {
+        Scenario::from_map(node.map("`steps:` and a list of steps")?, other_keys)
+    }
+
+    fn from_map(map: Map, other_keys: &[&str]) -> Result<Scenario, Mistake> {
+        map.up_to_version(FORMAT_VERSION)?.only("a scenario", &[other_keys, &KEYS].concat())?;
+        let protocol = map.parsed("resp", |version| match version {
+            "2" => Ok(Protocol::Resp2),
+            "3" => Ok(Protocol::Resp3),
+            _ => Err("`resp` is 2 or 3".into()),
         })?;
-        Ok((scenario, lines))
+        let profiles = map
+            .parsed_list("profiles", |name| one_of("profile", name, Line::all().map(Line::name)))?;
+        let node_limits = map.get("config").map(node_limits).transpose()?;
+        let mut names = Names::default();
+        let steps: Vec<Step> =
+            map.list("steps")?.map(|node| step(node, &mut names)).try_collect()?;
+        if steps.is_empty() {
+            return Err(map.mistake("steps", "there are no steps; list them under `steps:`"));
+        }
+        let about = map.text("about")?.map(String::from);
+        Ok(Scenario { about, profiles, protocol, node_limits, steps })
     }
 
     /// Reads one command a line. Blank lines and lines that start with `#` are passed over.
@@ -108,50 +92,6 @@ impl Scenario {
     }
 }
 
-pub enum Place {
-    Step(usize),
-    Key(&'static str),
-}
-
-impl Raw {
-    pub fn understand(self, line: impl Fn(Place) -> usize) -> Result<Scenario, Mistake> {
-        let at = |key: &'static str| {
-            let line = &line;
-            move |cause: String| Mistake::at(line(Place::Key(key)), cause)
-        };
-        if let Some(version) = self.version.filter(|&version| version > FORMAT_VERSION) {
-            return Err(at("version")(format!(
-                "format version {version} needs a newer streamcheck"
-            )));
-        }
-        if self.steps.is_empty() {
-            return Err(at("steps")("there are no steps".into()));
-        }
-        let protocol = match self.resp {
-            None => None,
-            Some(2) => Some(Protocol::Resp2),
-            Some(3) => Some(Protocol::Resp3),
-            Some(_) => return Err(at("resp")("`resp` is 2 or 3".into())),
-        };
-        let profile = |name: &String| one_of("profile", name, Line::all().map(Line::name));
-        let profiles =
-            self.profiles.iter().flatten().map(profile).try_collect().map_err(at("profiles"))?;
-        let node_limits =
-            self.config.as_ref().map(node_limits).transpose().map_err(at("config"))?;
-        let mut names = Names::default();
-        let steps = self.steps.into_iter().enumerate().map(|(index, value)| {
-            step(&value, &mut names).map_err(|cause| Mistake::at(line(Place::Step(index)), cause))
-        });
-        Ok(Scenario {
-            about: self.about,
-            profiles,
-            protocol,
-            node_limits,
-            steps: steps.try_collect()?,
-        })
-    }
-}
-
 fn one_of<T: FromStr>(
     what: &str,
     given: &str,
@@ -163,22 +103,21 @@ fn one_of<T: FromStr>(
         .map_err(|_| format!("unknown {what} `{given}`; use one of {}", names.format(", ")))
 }
 
-fn node_limits(config: &Mapping) -> Result<NodeLimits, String> {
+fn node_limits(config: Node) -> Result<NodeLimits, Mistake> {
+    let config = config.map("settings for `config`, such as {stream-node-max-entries: 4}")?;
     let mut limits = NodeLimits::default();
-    for (key, value) in config {
-        let key = key.as_str().unwrap_or_default();
-        let setting = match key.to_lowercase().as_str() {
+    for (name, key, _) in config.entries() {
+        let setting = match name.to_lowercase().as_str() {
             "stream-node-max-entries" => &mut limits.entries,
             "stream-node-max-bytes" => &mut limits.bytes,
             _ => {
-                return Err(format!(
-                    "`{key}` cannot be set; use stream-node-max-entries or stream-node-max-bytes"
-                ));
+                return Err(key.mistake(format!(
+                    "`{name}` cannot be set; use stream-node-max-entries or stream-node-max-bytes"
+                )));
             }
         };
-        let number = scalar(value)
-            .and_then(|text| text.parse::<usize>().ok().filter(|&number| number <= usize::MAX / 2));
-        *setting = number.ok_or_else(|| format!("`{key}` takes a whole number"))?;
+        *setting =
+            config.number(name)?.ok_or_else(|| key.mistake(format!("`{name}` has no value")))?;
     }
     Ok(limits)
 }
@@ -190,77 +129,91 @@ struct Names {
     clients: BTreeSet<Name>,
 }
 
-fn step(value: &Value, names: &mut Names) -> Result<Step, String> {
-    const ALONE: [&str; 3] = ["crash", "advance", "recover"];
-    const WITH_RUN: [&str; 5] = ["run", "client", "as", "expect", "unread"];
-    let map = match value {
-        Value::String(line) => return run(line, &Mapping::new(), names),
-        Value::Mapping(map) => map,
-        _ => return Err("a step is a command on one line, or has one of the keys run, crash, advance and recover".into()),
-    };
-    for key in map.keys().map(|key| scalar(key).unwrap_or_default()) {
-        if key.contains(' ') {
-            return Err(
-                "YAML reads `: ` as a key and a value; put the whole command in single quotes"
-                    .into(),
-            );
-        } else if ALONE.contains(&&*key) && map.len() > 1 {
-            return Err(format!("`{key}` is a step of its own; start the other keys with `- `"));
-        } else if !ALONE.contains(&&*key) && !WITH_RUN.contains(&&*key) {
-            let keys = WITH_RUN.into_iter().chain(ALONE);
-            let hint = did_you_mean(&key, keys.clone());
-            return Err(format!("unknown key `{key}` (a step takes {}){hint}", keys.format(", ")));
-        }
+fn step(node: Node, names: &mut Names) -> Result<Step, Mistake> {
+    if let Some(line) = node.text() {
+        let run = split(line, true).and_then(Run::new);
+        return run.and_then(|run| names.admit(run)).map_err(|cause| node.mistake(cause));
     }
+    let map =
+        node.map("a command on one line, or one of the keys run, crash, advance and recover")?;
+    check_keys(map)?;
     if let Some(client) = name(map, "crash")? {
         if !names.clients.contains(&client) {
             let hint = did_you_mean(&client, names.clients.iter().map(Name::as_str));
-            return Err(format!("no earlier step has `client: {client}`{hint}"));
+            return Err(node.mistake(format!("no earlier step has `client: {client}`{hint}")));
         }
         Ok(Step::Crash(client))
-    } else if let Some(duration) = text(map, "advance")? {
-        let (sign, magnitude) =
-            duration.strip_prefix('-').map_or((1, &*duration), |rest| (-1, rest));
-        let duration = parse_duration(magnitude)?;
-        if duration.as_secs() > MAX_ADVANCE_DAYS * 86_400
-            || duration.subsec_nanos() % 1_000_000 != 0
-        {
-            return Err(format!(
-                "the clock moves by whole milliseconds, and by at most {MAX_ADVANCE_DAYS} days"
-            ));
-        }
-        Ok(Step::Advance(sign * duration.as_millis() as i64))
-    } else if let Some(kind) = text(map, "recover")? {
-        one_of("recovery", &kind, Recovery::all().map(Recovery::name)).map(Step::Recover)
+    } else if let Some(step) = map.parsed("advance", advance)? {
+        Ok(step)
+    } else if let Some(step) = map.parsed("recover", recover)? {
+        Ok(step)
     } else {
-        run(
-            &text(map, "run")?
-                .ok_or("the step has no `run`; was a `- ` put before a key of the step above?")?,
-            map,
-            names,
-        )
+        names.admit(run(map)?).map_err(|cause| node.mistake(cause))
     }
 }
 
-fn run(line: &str, map: &Mapping, names: &mut Names) -> Result<Step, String> {
-    let mut run = Run::new(split(line, true)?)?;
-    run.client = name(map, "client")?.unwrap_or(run.client);
-    run.bind = name(map, "as")?;
-    run.expect = map.get("expect").map(Pin::from_yaml).transpose()?.map(Arc::new);
-    run.unread =
-        map.get("unread").map_or(Some(false), Value::as_bool).ok_or("`unread` is true or false")?;
-    if run.unread && (run.bind.is_some() || run.expect.is_some()) {
-        return Err("a reply that is never read can have no `as` or `expect`".into());
+fn check_keys(step: Map) -> Result<(), Mistake> {
+    for (name, key, value) in step.entries() {
+        let cause = if name.contains(' ') {
+            "YAML reads `: ` as a key and a value; put the whole command in single quotes".into()
+        } else if LONE_KEYS.contains(&name) && step.entries().nth(1).is_some() {
+            format!("`{name}` is a step of its own; start the other keys with `- `")
+        } else if value.is_null() && name != "expect" {
+            format!("`{name}` has no value")
+        } else {
+            continue;
+        };
+        return Err(key.mistake(cause));
     }
+    step.only("a step", &[&RUN_KEYS[..], &LONE_KEYS].concat()).map(drop)
+}
 
-    names.check(run.words.iter().flat_map(|word| word.variables()))?;
-    names.replies.extend(run.bind.clone());
-    names.check(run.expect.iter().flat_map(|pin| pin.variables()))?;
-    names.clients.insert(run.client.clone());
-    Ok(Step::Run(run))
+pub(super) fn advance(duration: &str) -> Result<Step, String> {
+    let (sign, magnitude) = duration.strip_prefix('-').map_or((1, duration), |rest| (-1, rest));
+    let duration = parse_duration(magnitude)?;
+    if duration.as_secs() > MAX_ADVANCE_DAYS * 86_400 || duration.subsec_nanos() % 1_000_000 != 0 {
+        return Err(format!(
+            "the clock moves by whole milliseconds, and by at most {MAX_ADVANCE_DAYS} days"
+        ));
+    }
+    Ok(Step::Advance(sign * duration.as_millis() as i64))
+}
+
+pub(super) fn recover(kind: &str) -> Result<Step, String> {
+    one_of("recovery", kind, Recovery::all().map(Recovery::name)).map(Step::Recover)
+}
+
+fn run(step: Map) -> Result<Run, Mistake> {
+    let mut run =
+        step.parsed("run", |line| split(line, true).and_then(Run::new))?.ok_or_else(|| {
+            step.mistake(
+                "run",
+                "the step has no `run`; was a `- ` put before a key of the step above?",
+            )
+        })?;
+    run.client = name(step, "client")?.unwrap_or(run.client);
+    run.bind = name(step, "as")?;
+    run.expect =
+        step.entry("expect").map(|(_, pin)| Pin::from_node(pin)).transpose()?.map(Arc::new);
+    run.unread = step.flag("unread")?.unwrap_or(false);
+    if run.unread && (run.bind.is_some() || run.expect.is_some()) {
+        return Err(
+            step.mistake("unread", "a reply that is never read can have no `as` or `expect`")
+        );
+    }
+    Ok(run)
 }
 
 impl Names {
+    /// Checks the names that a step uses, and notes those that it gives.
+    fn admit(&mut self, run: Run) -> Result<Step, String> {
+        self.check(run.words.iter().flat_map(|word| word.variables()))?;
+        self.replies.extend(run.bind.clone());
+        self.check(run.expect.iter().flat_map(|pin| pin.variables()))?;
+        self.clients.insert(run.client.clone());
+        Ok(Step::Run(run))
+    }
+
     fn check<'a>(&self, mut used: impl Iterator<Item = &'a Name>) -> Result<(), String> {
         let Some(name) = used.find(|name| !self.replies.contains(*name)) else { return Ok(()) };
         let hint = did_you_mean(name, self.replies.iter().map(Name::as_str));
@@ -268,27 +221,13 @@ impl Names {
     }
 }
 
-fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) => Some(number.to_string()),
-        _ => None,
-    }
-}
-
-fn text(map: &Mapping, key: &str) -> Result<Option<String>, String> {
-    map.get(key)
-        .map(|value| scalar(value).ok_or_else(|| format!("`{key}` needs one string")))
-        .transpose()
-}
-
-fn name(map: &Mapping, key: &str) -> Result<Option<Name>, String> {
-    match text(map, key)? {
-        Some(name) if name.is_empty() || !name.chars().all(is_name_char) => {
-            Err(format!("`{key}` takes a name of letters, digits, `_`, `-` and `.`"))
+fn name(step: Map, key: &str) -> Result<Option<Name>, Mistake> {
+    step.parsed(key, |name| {
+        if name.is_empty() || !name.chars().all(is_name_char) {
+            return Err(format!("`{key}` takes a name of letters, digits, `_`, `-` and `.`"));
         }
-        name => Ok(name.map(Name::from)),
-    }
+        Ok(name.into())
+    })
 }
 
 /// Reads a duration such as `10s` or `1h 30m`.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use streamcheck_model::NodeLimits;
 
-use super::{MAIN, Run, Scenario, Step};
+use super::{MAIN, Run, Scenario, Step, scalar};
 
 impl Scenario {
     /// The scenario as a file, which reads back as the same scenario.
@@ -45,15 +45,6 @@ impl Run {
             if keys.iter().all(Option::is_none) { command } else { format!("run: {command}") };
         [first].into_iter().chain(keys.into_iter().flatten()).collect()
     }
-}
-
-/// A string on one line, in quotes if YAML needs them.
-pub fn scalar(text: &str) -> String {
-    let yaml = serde_yaml::to_string(text).unwrap_or_default();
-    // JSON strings are YAML too, and never take a second line.
-    yaml.lines()
-        .exactly_one()
-        .map_or_else(|_| serde_json::Value::from(text).to_string(), String::from)
 }
 
 pub fn duration(ms: i64) -> String {

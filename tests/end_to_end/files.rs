@@ -39,7 +39,7 @@ fn each_mistake_has_its_file_line_and_fix_and_hides_no_other_file() {
         (1..12).map(|level| format!("  - &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9))),
     );
     let mistakes = [
-        ("  - run: XLEN s\n    expct: 0\n", "did you mean `expect`?"),
+        ("  - expct: 0\n    run: XLEN s\n", "did you mean `expect`?"),
         ("  - XDEL s ${order}\n", "`${order}` is not defined"),
         ("  - FLUSHALL\n", "`FLUSHALL` is not a modelled command"),
         ("  - advance: 60\n", "write 60ms or 60s"),
@@ -122,7 +122,8 @@ steps:
         folder.run(&record).expect(0, "0 expectations added");
         assert_eq!(folder.read("s.yaml"), recorded.replace('\n', newline));
     }
-    folder.write("s.yaml", "steps: [XLEN s, XLEN t]\n");
-    folder.run(&record).expect(2, "cannot be written here");
-    assert_eq!(folder.read("s.yaml"), "steps: [XLEN s, XLEN t]\n");
+    folder.write("s.yaml", "steps: [&twice XLEN s, *twice] # Kept.\n");
+    folder.run(&record).expect(0, "2 expectations added");
+    let step = "  - run: XLEN s\n    expect: 0\n";
+    assert_eq!(folder.read("s.yaml"), format!("steps:\n{step}{step}# Kept.\n"));
 }
