@@ -1,5 +1,5 @@
 about: ACKED spares what a group still needs, and DELREF takes the rows along.
-profiles: [redis-8.6, redis-8.8]
+profiles: [redis-8.2, redis-8.4, redis-8.6, redis-8.8]
 steps:
   - XGROUP CREATE s g 0 MKSTREAM
   - XADD s 1-0 f v

@@ -1,5 +1,5 @@
 about: CLAIM gives idle rows first, each with its idle time and earlier delivery count.
-profiles: [redis-8.6, redis-8.8]
+profiles: [redis-8.4, redis-8.6, redis-8.8]
 steps:
   - XGROUP CREATE s g 0 MKSTREAM
   - XADD s 1-0 f v

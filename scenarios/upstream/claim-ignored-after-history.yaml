@@ -1,5 +1,5 @@
 about: XREADGROUP ignores CLAIM for the keys that follow a history read.
-profiles: [redis-8.6, redis-8.8]
+profiles: [redis-8.4, redis-8.6, redis-8.8]
 steps:
   - XADD s 1-0 f v
   - XGROUP CREATE s g 0

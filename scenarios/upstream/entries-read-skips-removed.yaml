@@ -1,5 +1,5 @@
 about: A read that passes over removed entries leaves them out of entries-read.
-profiles: [redis-7.0, redis-7.2, redis-7.4, redis-8.6, redis-8.8, valkey-9]
+profiles: [redis-7.0, redis-7.2, redis-7.4, redis-8.0, redis-8.2, redis-8.4, redis-8.6, redis-8.8, valkey-8.0, valkey-8.1, valkey-9]
 steps:
   - XADD s 1-0 f v
   - XADD s 2-0 f v

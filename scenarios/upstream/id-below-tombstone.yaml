@@ -1,5 +1,5 @@
 about: Adding an ID below a deleted one that is still stored corrupts the stream.
-profiles: [redis-7.0, redis-7.2, redis-7.4, redis-8.6, redis-8.8, valkey-9]
+profiles: [redis-7.0, redis-7.2, redis-7.4, redis-8.0, redis-8.2, redis-8.4, redis-8.6, redis-8.8, valkey-8.0, valkey-8.1, valkey-9]
 steps:
   - XADD s 10-0 f v
   - XADD s 20-0 f v

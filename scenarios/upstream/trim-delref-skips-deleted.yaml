@@ -1,5 +1,5 @@
 about: A DELREF trim keeps the pending rows of entries that were deleted earlier.
-profiles: [redis-8.6, redis-8.8]
+profiles: [redis-8.2, redis-8.4, redis-8.6, redis-8.8]
 steps:
   - XADD s 1-0 f v
   - XADD s 2-0 f v

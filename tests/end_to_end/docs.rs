@@ -31,7 +31,9 @@ fn the_table_of_profiles_is_current() {
     let head = [
         row("Behaviour", &|line| line.name().into()),
         row("---", &|_| ":-:".into()),
-        row("Reference build", &|line| line.reference().to_string()),
+        row("Reference build", &|line| {
+            if line.was_run() { line.reference().to_string() } else { "**never run**".into() }
+        }),
     ];
     let behaviours = Behaviour::all().map(|behaviour| {
         row(behaviour.describe(), &|line| {
@@ -45,14 +47,18 @@ fn the_table_of_profiles_is_current() {
 fn the_table_of_upstream_bugs_is_current() {
     let bugs = Bugs::all().iter().map(|bug| {
         let report = bug.report();
-        let builds =
-            report.lines.iter().map(|line| line.reference()).map(|release| match release {
-                Release::Redis(..) => release.to_string().replace("Redis ", ""),
-                Release::Valkey(..) => release.to_string(),
-            });
-        let builds = Some(builds.format(", ").to_string())
-            .filter(|builds| !builds.is_empty())
-            .unwrap_or("fixed in all".into());
+        let mut builds =
+            report.lines.iter().filter(|line| line.was_run()).map(|line| line.reference()).map(
+                |release| match release {
+                    Release::Redis(..) => release.to_string().replace("Redis ", ""),
+                    Release::Valkey(..) => release.to_string(),
+                },
+            );
+        let builds = match builds.join(", ") {
+            _ if report.lines.len() == Line::all().count() => "all".into(),
+            none if none.is_empty() => "fixed in all".into(),
+            some => some,
+        };
         let link = report.link.map_or("**none found**".into(), |link| format!("[report]({link})"));
         let fatal = if bug.is_fatal() { " **Fatal.**" } else { "" };
         format!(

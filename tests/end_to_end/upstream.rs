@@ -8,7 +8,10 @@ use streamcheck::{
 fn replay(bug: Bug, line: Line, strict: bool) -> Report {
     let target = Target::in_process(move || Embedded::imitating(Profile::of(line), bug.into()));
     let file = ScenarioFile::open(format!("scenarios/upstream/{}.yaml", bug.name()));
-    Session::open(target, Options { strict, ..Options::default() }).unwrap().replay([file]).unwrap()
+    Session::open(target, Options { strict, profile: Some(line), ..Options::default() })
+        .unwrap()
+        .replay([file])
+        .unwrap()
 }
 
 #[test]
@@ -34,9 +37,9 @@ fn a_bug_that_its_line_has_fixed_fails() {
 #[test]
 fn a_server_with_all_of_its_lines_bugs_conforms() {
     for profile in Line::all().map(Profile::of) {
-        let report = crate::session(move || Embedded::imitating(profile, profile.bugs()))
-            .check(&crate::cases(5, 2000))
-            .unwrap();
+        let target = Target::in_process(move || Embedded::imitating(profile, profile.bugs()));
+        let options = Options { profile: Some(profile.line()), ..Options::default() };
+        let report = Session::open(target, options).unwrap().check(&crate::cases(5, 2000)).unwrap();
         assert!(report.passed() && !report.findings.is_empty(), "{report}");
     }
 }

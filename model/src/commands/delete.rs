@@ -56,7 +56,11 @@ pub fn xdelex(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
     let (length, mut dropped_rows) = (stream.length(), false);
     let replies = Expected::list(call.ids(ids)?.into_iter().map(|id| {
         dropped_rows |= policy == Policy::DropReferences && stream.is_pending(id);
-        delete_by(policy, stream, call, id)
+        let is_unknown = stream.entries.get(id).is_none() && !stream.is_pending(id);
+        match delete_by(policy, stream, call, id) {
+            STILL_REFERENCED if is_unknown && !call.imitates(Bug::AckedDeleteFindsAbsent) => ABSENT,
+            reply => reply,
+        }
     }));
     call.note_size(length - stream.length());
     if stream.length() < length {

@@ -71,7 +71,7 @@ impl<'a> Sender<'a> {
     }
 
     pub fn record(&self, stream: &mut Stream, call: &mut Call, fields: &[Bytes], id: Id) {
-        let evicted = stream.idempotency.record(self.producer, self.token(fields), id);
+        let evicted = stream.idempotency.record(self.producer, self.token(fields), id, call.now);
         call.trace.has_records = true;
         call.note_if(evicted, Situation::Evicted);
     }

@@ -184,6 +184,12 @@ fn member<'a>(
     Ok(found.map(|(entries, group)| Member { key, group_name, name, entries, group }))
 }
 
+fn check_last_entry(call: &mut Call, stream: Option<&Stream>) -> Result<()> {
+    let is_new = stream.is_some_and(|stream| stream.last_id() == Id::ZERO);
+    let fails = is_new && call.imitates(Bug::ReadLastFailsOnNew);
+    require(!fails, "ERR the stream last element ID is 0-0")
+}
+
 fn last_entry(stream: &Stream, call: &mut Call) -> Option<Expected> {
     let last = stream.entries().next_back()?;
     let hidden = last.0 != stream.last_id() && call.imitates(Bug::ReadLastAfterDel);
@@ -206,7 +212,7 @@ fn from(call: &mut Call, id: &[u8], stream: Option<&Stream>, grouped: bool) -> R
     if call.note_if(id == b"$", Situation::Dollar) || call.note_if(is_plus, Situation::Plus) {
         return match (grouped, is_plus) {
             (true, _) => Err(Error::with(MEANINGLESS, &[id, id])),
-            (false, true) => Ok(From::LastEntry),
+            (false, true) => check_last_entry(call, stream).map(|()| From::LastEntry),
             (false, false) => Ok(From::After(stream.map_or(Id::ZERO, Stream::last_id))),
         };
     }
@@ -219,7 +225,8 @@ fn from(call: &mut Call, id: &[u8], stream: Option<&Stream>, grouped: bool) -> R
         return Ok(From::Cursor);
     }
     let id = call.id(id)?;
-    Ok(if grouped && id == Id::MAX { From::Cursor } else { From::After(id) })
+    let reads_new = grouped && id == Id::MAX && call.imitates(Bug::LargestIdReadsNew);
+    Ok(if reads_new { From::Cursor } else { From::After(id) })
 }
 
 fn unbalanced(call: &Call, grouped: bool) -> &'static str {
@@ -248,7 +255,12 @@ pub(crate) fn serve_woken(
             return Ok(None);
         }
         require(retries, "UNBLOCKED the stream key no longer exists")?;
-        read.keys().try_for_each(|key| read.check(keys, call, key))?;
+        for (key, from) in &read.keys {
+            read.check(keys, call, key)?;
+            if *from == From::LastEntry {
+                check_last_entry(call, keys.get(key))?;
+            }
+        }
         return read.read_all(keys, call);
     };
 

@@ -115,10 +115,15 @@ impl Trim {
         call: &mut Call,
         observed: Option<i64>,
     ) -> usize {
-        let cut = match call.setup.node_limits {
+        let mut cut = match call.setup.node_limits {
             Some(_) => self.cut_by_node(stream, call),
             None => self.cut_as_observed(stream, call, observed),
         };
+        let goes_by_entry = self.approximate && self.policy != Policy::KeepReferences;
+        if goes_by_entry && !cut.ids.is_empty() && call.imitates(Bug::ApproximatePolicyTrimsNothing)
+        {
+            cut = Cut::default();
+        }
         call.note_size(cut.ids.len());
         for &id in &cut.ids {
             call.note_if(stream.is_pending(id), Situation::RemovedPending);

@@ -5,6 +5,9 @@ use strum::EnumMessage;
 
 use super::Release;
 
+/// A major and a minor version number.
+type Minor = (u32, u32);
+
 /// Something that some releases do and others do not.
 #[derive(Debug, EnumSetType, EnumMessage)]
 pub enum Behaviour {
@@ -50,6 +53,8 @@ pub enum Behaviour {
     CautiousEntriesRead,
     /// MULTI inside MULTI spoils the transaction
     NestedMultiAborts,
+    /// The error for MULTI inside MULTI names the command
+    ErrorsNameMulti,
 }
 
 impl Behaviour {
@@ -63,29 +68,47 @@ impl Behaviour {
         self.get_documentation().unwrap_or_default()
     }
 
-    pub(super) fn is_in(self, release: Release) -> bool {
+    /// The first line of Redis and of Valkey to have the behaviour.
+    fn since(self) -> (Option<Minor>, Option<Minor>) {
         use Behaviour::*;
-        let (first_redis, in_valkey) = match self {
+        const FORK: Option<Minor> = Some((0, 0));
+        match self {
             Counters
             | AutoSequence
             | ClaimSweepsDeleted
             | ArgumentsFirst
             | ModernErrors
             | BoundedAutoclaimCount
-            | KeyLossReleasesReaders => (Some((7, 0)), true),
+            | KeyLossReleasesReaders => (Some((7, 0)), FORK),
             WokenReadersRetry | ActiveTime | SetidGuardsDeleted | BoundedTimeout
-            | PreciseErrors => (Some((7, 2)), true),
-            ReadLast => (Some((7, 4)), true),
-            ErrorsMentionPlus => (Some((8, 0)), false),
-            Policies => (Some((8, 2)), false),
-            ReadClaim => (Some((8, 4)), false),
-            Idempotency => (Some((8, 6)), false),
-            Nack | CopyKeepsTies => (Some((8, 8)), false),
-            CautiousEntriesRead | NestedMultiAborts => (None, true),
-        };
-        match release {
-            Release::Redis(major, minor, _) => first_redis.is_some_and(|at| (major, minor) >= at),
-            Release::Valkey(..) => in_valkey,
+            | PreciseErrors => (Some((7, 2)), FORK),
+            ReadLast => (Some((7, 4)), Some((8, 0))),
+            ErrorsMentionPlus => (Some((8, 0)), None),
+            Policies => (Some((8, 2)), None),
+            ReadClaim => (Some((8, 4)), None),
+            Idempotency => (Some((8, 6)), None),
+            Nack | CopyKeepsTies => (Some((8, 8)), None),
+            NestedMultiAborts => (None, Some((8, 0))),
+            CautiousEntriesRead | ErrorsNameMulti => (None, Some((9, 0))),
         }
+    }
+
+    /// The patches that brought the behaviour to earlier lines.
+    fn backports(self) -> &'static [Release] {
+        match self {
+            Behaviour::CautiousEntriesRead => {
+                &[Release::Valkey(7, 2, 9), Release::Valkey(8, 0, 3), Release::Valkey(8, 1, 1)]
+            }
+            _ => &[],
+        }
+    }
+
+    pub(super) fn is_in(self, release: Release) -> bool {
+        let (first, line) = match release {
+            Release::Redis(major, minor, _) => (self.since().0, (major, minor)),
+            Release::Valkey(major, minor, _) => (self.since().1, (major, minor)),
+        };
+        first.is_some_and(|first| line >= first)
+            || self.backports().iter().any(|&patch| release.is_patch_from(patch))
     }
 }

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use enumset::{EnumSet, EnumSetType};
 use strum::{EnumMessage, EnumString, IntoStaticStr};
 
-use super::{Line, Release};
+use super::{Behaviour, Line, Release};
 
 /// A set of upstream bugs.
 pub type Bugs = EnumSet<Bug>;
@@ -29,6 +29,10 @@ pub enum Bug {
     LagNegativeSetid,
     /// `XREAD +` finds nothing once the newest entry has been deleted
     ReadLastAfterDel,
+    /// `XREAD +` fails on a stream that never had an entry
+    ReadLastFailsOnNew,
+    /// XREADGROUP takes the largest ID for `>`, and delivers new entries in place of history
+    LargestIdReadsNew,
     /// A delivery count of 2^63-1 turns negative at the next delivery
     DeliveryCountOverflows,
     /// MINID misjudges entries whose IDs lie 2^31 or more from the first of their node
@@ -41,6 +45,10 @@ pub enum Bug {
     FailedAddTracksProducer,
     /// A DELREF trim keeps the pending rows of entries that were deleted earlier
     TrimDelrefSkipsDeleted,
+    /// A `~` trim with DELREF or ACKED removes nothing
+    ApproximatePolicyTrimsNothing,
+    /// XDELEX ACKED says that an ID is still referenced when no entry or pending row has it
+    AckedDeleteFindsAbsent,
     /// A replica does not learn entries-read from an ordinary group read
     EntriesReadNotReplicated,
     /// A group's entries-read is lost when the log is replayed
@@ -65,6 +73,8 @@ pub enum Bug {
     IdmpDuplicateNotRecorded,
     /// Idempotency records never expire once the stream is renamed
     IdmpNeverExpiresAfterRename,
+    /// An idempotency record outlives its duration if its entry's ID is ahead of the clock
+    IdmpFutureId,
     /// Adding an ID below a deleted one that is still stored corrupts the stream
     IdBelowTombstone,
     /// A trim that empties a node which ends in a deleted entry makes snapshots unloadable
@@ -78,7 +88,7 @@ pub enum Bug {
 /// What is known about an upstream bug.
 #[derive(Clone, Debug)]
 pub struct BugReport {
-    /// The lines whose reference build has it.
+    /// The lines whose reference build has it, or is presumed to if it was never run.
     pub lines: EnumSet<Line>,
     /// The public report, if there is one.
     pub link: Option<&'static str>,
@@ -105,13 +115,24 @@ impl Bug {
     /// Whether the steps that bring the bug out can crash a release or spoil its snapshots. That
     /// goes beyond the fatal bugs: Redis after 8.8 refuses to load a group whose lag is negative.
     pub fn endangers(self, release: Release) -> bool {
-        match (self, release) {
-            (
-                Bug::LagNegativeEntriesread | Bug::LagNegativeSetid,
-                Release::Redis(major, minor, _),
-            ) => (major, minor) > (8, 8),
-            _ => self.report().fatal_to.is_some_and(|releases| releases.contains(&release)),
-        }
+        use Bug::*;
+        let fails_a_load_check =
+            matches!(self, LagNegativeEntriesread | LagNegativeSetid | EmptyNodeRdbUnloadable);
+        let has_counters = self == EmptyNodeRdbUnloadable || Behaviour::Counters.is_in(release);
+        (fails_a_load_check && has_counters && release.may_have_stricter_loader())
+            || self.report().fatal_to.is_some_and(|releases| releases.contains(&release))
+    }
+
+    /// Whether a release that is held to `line` may have the bug. One that was fixed by the
+    /// line's reference build is not tolerated in earlier patches.
+    pub(super) fn is_tolerated(self, line: Line, release: Release) -> bool {
+        let lines = self.report().lines;
+        // Valkey 7 left Redis 7.2 before that line's later fixes.
+        let is_left_in = matches!(release, Release::Valkey(..8, ..))
+            && lines.is_superset(Line::Redis70 | Line::Valkey80);
+        let is_backported =
+            self == Bug::EmptyNodeRdbUnloadable && release.may_have_stricter_loader();
+        lines.contains(line) || is_left_in || is_backported
     }
 
     /// Where the bug is, and where it was reported.
@@ -125,28 +146,36 @@ impl Bug {
             };
         }
         let (all, fixed) = (EnumSet::all(), EnumSet::empty());
+        let valkey = Valkey80 | Valkey81 | Valkey9;
+        let (with_claim, with_idempotency) = (Redis84 | Redis86 | Redis88, Redis86 | Redis88);
+        let with_policies = with_claim | Redis82;
         let (lines, link) = match self {
-            LagCountsTrimmed | LagNonzeroOnEmptied => (Redis70 | Valkey9, redis!("pull/13473")),
-            LagCountsDeletedHead => (Redis70.into(), redis!("issues/13337")),
-            EntriesReadSkipsRemoved => (Redis70.into(), None),
-            LagNegativeEntriesread => (Redis70 | Redis72 | Redis74 | Valkey9, None),
+            LagCountsTrimmed | LagNonzeroOnEmptied => (Redis70 | valkey, redis!("pull/13473")),
+            LagCountsDeletedHead => (Redis70 | Valkey80, redis!("issues/13337")),
+            EntriesReadSkipsRemoved => (Redis70 | Valkey80, redis!("issues/13957")),
+            LagNegativeEntriesread => (all - Redis62 - with_idempotency, None),
             LagNegativeSetid => (all - Redis62, redis!("issues/15488")),
-            ReadLastAfterDel => (Valkey9.into(), redis!("issues/13628")),
+            ReadLastAfterDel => (valkey, redis!("issues/13628")),
+            ReadLastFailsOnNew => {
+                (Valkey80 | Valkey81, Some("https://github.com/valkey-io/valkey/issues/2728"))
+            }
+            LargestIdReadsNew => (all, None),
+            AckedDeleteFindsAbsent => (with_policies, None),
+            ApproximatePolicyTrimsNothing => (Redis82 | Redis84, redis!("issues/14656")),
+            IdmpFutureId => (with_idempotency, redis!("issues/15836")),
             DeliveryCountOverflows => (all - Redis88, None),
             MinidTruncatesIds => (Redis62.into(), redis!("issues/9410")),
             AofRewriteDropsCounters => (Redis70.into(), None),
-            ClaimIgnoredAfterHistory
-            | ClaimTakesFutureRows
-            | FailedAddTracksProducer
-            | AofRewriteDropsDeletedIdmp
-            | ApproximateMinidNotReplicated => (Redis86 | Redis88, None),
-            TrimDelrefSkipsDeleted => (Redis86 | Redis88, redis!("pull/15581")),
+            ClaimIgnoredAfterHistory | ClaimTakesFutureRows => (with_claim, None),
+            FailedAddTracksProducer | AofRewriteDropsDeletedIdmp => (with_idempotency, None),
+            ApproximateMinidNotReplicated => (with_policies, None),
+            TrimDelrefSkipsDeleted => (with_policies, redis!("pull/15581")),
             EntriesReadNotReplicated | EntriesReadLostInAof => {
                 (Redis70 | Redis72, redis!("pull/12898"))
             }
             EmptyClaimConsumerNotReplicated => (all - Redis62 - Redis70, redis!("issues/6744")),
             EmptyReadConsumerNotReplicated => (all - Redis88, None),
-            DelrefNotReplicated => (Redis86 | Redis88, redis!("pull/15569")),
+            DelrefNotReplicated => (with_policies, redis!("pull/15569")),
             AofRewriteDropsDeletedPending => (all, redis!("issues/15729")),
             IdmpLostInAofRewrite => (fixed, redis!("pull/14794")),
             IdmpDuplicateNotRecorded => (fixed, redis!("pull/14858")),

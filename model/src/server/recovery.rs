@@ -156,8 +156,9 @@ fn rewrite(stream: &mut Stream, call: &mut Call) {
     }
     let idempotency = &mut stream.idempotency;
     idempotency.producers.retain(|_, records| {
-        records.retain(|(_, id)| {
-            stream.entries.get(*id).is_some() || !call.imitates(Bug::AofRewriteDropsDeletedIdmp)
+        records.retain(|record| {
+            stream.entries.get(record.id).is_some()
+                || !call.imitates(Bug::AofRewriteDropsDeletedIdmp)
         });
         !records.is_empty()
     });

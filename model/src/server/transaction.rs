@@ -47,7 +47,10 @@ impl Model {
             }
             Ok(Command::Multi) if self.setup.profile.has(Behaviour::NestedMultiAborts) => {
                 transaction.spoiled = true;
-                Expected::Error("ERR Command 'multi' not allowed inside a transaction".into())
+                Expected::Error(match self.setup.profile.has(Behaviour::ErrorsNameMulti) {
+                    true => "ERR Command 'multi' not allowed inside a transaction".into(),
+                    false => "ERR Command not allowed inside a transaction".into(),
+                })
             }
             Ok(Command::Multi) => Expected::Error("ERR MULTI calls can not be nested".into()),
             Ok(command) => {

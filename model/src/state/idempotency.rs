@@ -12,6 +12,22 @@ pub(crate) enum Token {
     Content(Vec<[Bytes; 2]>),
 }
 
+/// An add that is remembered.
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    token: Token,
+    pub id: Id,
+    /// When its entry was added: the time in the ID, unless that lay ahead of the clock.
+    made: Span,
+}
+
+/// What a record's age is counted from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Age {
+    SinceMade,
+    SinceId,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Idempotency {
     pub duration_s: i64,
@@ -19,7 +35,7 @@ pub(crate) struct Idempotency {
     pub added: i64,
     pub duplicates: i64,
     /// Each producer's records, oldest first.
-    pub producers: BTreeMap<Bytes, VecDeque<(Token, Id)>>,
+    pub producers: BTreeMap<Bytes, VecDeque<Record>>,
     /// The stream came to its key by RENAME, and nothing has been recorded since.
     pub renamed: bool,
 }
@@ -45,29 +61,29 @@ impl Idempotency {
 
     pub fn find(&self, producer: &[u8], token: &Token) -> Option<Id> {
         let records = self.producers.get(producer)?;
-        records.iter().find(|record| record.0 == *token).map(|record| record.1)
+        records.iter().find(|record| record.token == *token).map(|record| record.id)
     }
 
     /// Remembers an add, and tells whether an older record made way for it.
-    pub fn record(&mut self, producer: &Bytes, token: Token, id: Id) -> bool {
+    pub fn record(&mut self, producer: &Bytes, token: Token, id: Id, now: Span) -> bool {
         self.added += 1;
         self.renamed = false;
         let records = self.producers.entry(producer.clone()).or_default();
-        records.push_back((token, id));
+        let made = if time_in(id).low > now.high { now } else { time_in(id) };
+        records.push_back(Record { token, id, made });
         records.len() as i64 > self.max_size && records.pop_front().is_some()
     }
 
-    /// Whether the record for `id` has outlived the duration, if the time settles that.
-    /// Its age is counted from the time in the ID.
-    fn is_over(&self, id: Id, now: Span) -> Option<bool> {
-        let made = i64::try_from(id.ms).unwrap_or(i64::MAX);
-        (now - Span::exact(made)).reaches(self.duration_s * 1000)
+    /// Whether a record has outlived the duration, if the time settles that.
+    fn is_over(&self, record: &Record, age: Age, now: Span) -> Option<bool> {
+        let start = if age == Age::SinceId { time_in(record.id) } else { record.made };
+        (now - start).reaches(self.duration_s * 1000)
     }
 
     /// Whether a sweep at `now` could remove something.
-    pub fn may_expire(&self, now: Span) -> bool {
+    pub fn may_expire(&self, age: Age, now: Span) -> bool {
         let mut oldest = self.producers.values().filter_map(VecDeque::front);
-        oldest.any(|record| self.is_over(record.1, now) != Some(false))
+        oldest.any(|record| self.is_over(record, age, now) != Some(false))
             || (self.added > 0 && self.has_idle_producer())
     }
 
@@ -78,17 +94,32 @@ impl Idempotency {
 
     /// Whether some record has expired, even behind others where a sweep does not reach it.
     pub fn has_expired(&self, now: Span) -> bool {
-        self.producers.values().flatten().any(|record| self.is_over(record.1, now) != Some(false))
+        self.producers
+            .values()
+            .flatten()
+            .any(|record| self.is_over(record, Age::SinceMade, now) != Some(false))
+    }
+
+    /// Whether some record has expired, although the time in its ID does not say so.
+    pub fn has_expired_ahead_of_id(&self, now: Span) -> bool {
+        self.producers.values().flatten().any(|record| {
+            self.is_over(record, Age::SinceMade, now) != self.is_over(record, Age::SinceId, now)
+        })
     }
 
     /// Removes the records that have surely expired.
-    pub fn sweep(&mut self, now: Span) {
+    pub fn sweep(&mut self, age: Age, now: Span) {
         let mut producers = std::mem::take(&mut self.producers);
         producers.retain(|_, records| {
-            let over = records.iter().take_while(|r| self.is_over(r.1, now) == Some(true)).count();
+            let over =
+                records.iter().take_while(|r| self.is_over(r, age, now) == Some(true)).count();
             records.drain(..over);
             !records.is_empty()
         });
         self.producers = producers;
     }
+}
+
+fn time_in(id: Id) -> Span {
+    Span::exact(id.ms.try_into().unwrap_or(i64::MAX))
 }

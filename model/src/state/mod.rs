@@ -11,7 +11,7 @@ use crate::Bytes;
 use crate::error::{Result, WRONG_TYPE};
 
 pub use group::{Consumer, Group, Pending};
-pub(crate) use idempotency::{Idempotency, Token};
+pub(crate) use idempotency::{Age, Idempotency, Token};
 pub(crate) use nodes::Node;
 pub use nodes::NodeLimits;
 pub(crate) use stream::Entries;
