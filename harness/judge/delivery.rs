@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Bound::{Excluded, Unbounded};
 
+use streamcheck_model::syntax::{Keyword, Request, Role, Scope};
 use streamcheck_model::{Bytes, Command, Id, Reply, integer};
 
 use super::Kind;
@@ -53,38 +54,32 @@ impl fmt::Display for Breach {
 
 type Kept = Result<(), Breach>;
 
-fn has(words: &[Bytes], keyword: &str) -> bool {
-    words.iter().any(|word| word.eq_ignore_ascii_case(keyword.as_bytes()))
-}
-
 /// The ID in a reply that is an ID, an entry or a row.
 fn id_of(reply: &Reply) -> Option<Id> {
     Id::parse(reply.items().first().unwrap_or(reply).text()?)
 }
 
-fn ids_in(words: &[Bytes]) -> impl Iterator<Item = Id> {
-    words.iter().filter_map(|word| Id::parse(word))
+fn ids_in<'a>(request: &'a Request) -> impl Iterator<Item = Id> + 'a {
+    request.all(Role::Id).filter_map(|word| Id::parse(word))
 }
 
 impl Guarantee {
     pub fn observe(&mut self, command: Command, words: &[Bytes], reply: &Reply) -> Kept {
-        use Command::*;
-        if matches!(reply, Reply::Error(_)) || reply.text().is_some_and(|text| text == b"QUEUED") {
+        let is_queued = reply.text().is_some_and(|text| text == b"QUEUED");
+        let is_listing = matches!(command, Command::XinfoStream | Command::Xpending);
+        if matches!(reply, Reply::Error(_)) || is_queued || !(command.writes() || is_listing) {
             return Ok(());
         }
-        let keys = command.key_positions(words);
-        match command {
-            Xreadgroup => return self.read(words, keys, reply),
-            Del | Set | Rename | Copy | Xsetid => self.lose_sight(&words[keys], command),
-            Xadd | Xtrim | Xdel | Xdelex | Xack | Xackdel | Xnack | Xclaim | Xautoclaim
-            | XgroupCreate | XgroupSetid | XgroupDestroy | XgroupDelconsumer | XinfoStream
-            | Xpending
-                if !keys.is_empty() =>
-            {
-                let ledger = self.streams.entry(words[keys.start].clone()).or_default();
-                return ledger.observe(command, &words[keys.end..], reply);
+        let (request, keys) = (command.read(words), &words[command.key_positions(words)]);
+        // What a server makes of a word that it should have refused is not known.
+        let is_clear = request.clauses().all(|clause| clause.keyword.is_some());
+        match keys {
+            [] => {}
+            _ if is_clear && command == Command::Xreadgroup => return self.read(&request, reply),
+            [key] if is_clear && command.scope() > Scope::Keys => {
+                return self.streams.entry(key.clone()).or_default().observe(&request, reply);
             }
-            _ => {}
+            _ => self.lose_sight(keys, command),
         }
         Ok(())
     }
@@ -102,31 +97,31 @@ impl Guarantee {
         self.streams.values_mut().for_each(Ledger::forgive_deleted);
     }
 
-    fn read(&mut self, words: &[Bytes], keys: std::ops::Range<usize>, reply: &Reply) -> Kept {
-        let options = &words[..keys.start];
-        let named = options.iter().filter(|word| word.eq_ignore_ascii_case(b"GROUP")).count();
-        let (read, ids) = (&words[keys.clone()], &words[keys.end..]);
-        let is_plain =
-            named == 1 && options[1].eq_ignore_ascii_case(b"GROUP") && !has(&options[4..], "CLAIM");
-        let is_distinct = read.iter().enumerate().all(|(index, key)| !read[..index].contains(key));
-        if !is_plain || !is_distinct || ids.iter().any(|id| Id::parse(id) == Some(Id::MAX)) {
-            self.lose_sight(read, Command::Xreadgroup);
+    fn read(&mut self, request: &Request, reply: &Reply) -> Kept {
+        let values = |keyword| request.option(keyword).map_or(&[][..], |clause| clause.values);
+        let streams = values(Keyword::GroupStreams);
+        let (keys, ids) = streams.split_at(streams.len().div_ceil(2));
+        let is_plain = keys.iter().enumerate().all(|(index, key)| !keys[..index].contains(key))
+            && !request.has(Keyword::Claim)
+            && !ids.iter().any(|id| Id::parse(id) == Some(Id::MAX));
+        let ([group, consumer], true) = (values(Keyword::Group), is_plain) else {
+            self.lose_sight(keys, Command::Xreadgroup);
             return Ok(());
-        }
+        };
         let pairs = match reply {
             Reply::Map(items) => Vec::from_iter(items.chunks(2)),
             _ => reply.items().iter().map(Reply::items).collect(),
         };
-        for (key, _) in read.iter().zip(ids).filter(|(_, id)| *id == b">") {
+        for (key, _) in keys.iter().zip(ids).filter(|(_, id)| *id == b">") {
             let Some(ledger) = self.streams.get_mut(key) else { continue };
             let entries = pairs
                 .iter()
                 .find(|pair| pair.first().and_then(Reply::text) == Some(key))
                 .and_then(|pair| pair.get(1));
             // A reader that waited may be woken for one key alone, or not at all.
-            if entries.is_some() || !has(&options[4..], "BLOCK") {
-                let owner = Some(&options[3]).filter(|_| !has(&options[4..], "NOACK"));
-                ledger.deliver(&options[2], owner, entries.map_or(&[], Reply::items))?;
+            if entries.is_some() || !request.has(Keyword::Block) {
+                let owner = (!request.has(Keyword::Noack)).then_some(consumer);
+                ledger.deliver(group, owner, entries.map_or(&[], Reply::items))?;
             }
         }
         Ok(())
@@ -134,42 +129,25 @@ impl Guarantee {
 }
 
 impl Ledger {
-    fn observe(&mut self, command: Command, args: &[Bytes], reply: &Reply) -> Kept {
+    fn observe(&mut self, request: &Request, reply: &Reply) -> Kept {
         use Command::*;
-        match (command, args) {
-            (Xadd | Xtrim, _) => {
+        match request.command() {
+            Xadd | Xtrim => {
                 // A repeat of an idempotent add names an entry that may be long gone.
-                let may_repeat = has(args, "IDMP") || has(args, "IDMPAUTO");
-                self.has_unlisted |= may_repeat;
-                self.entries.extend(id_of(reply).filter(|_| !may_repeat));
-                self.trim(args);
-            }
-            (Xdel | Xdelex | Xackdel, _) => {
-                // ACKED may keep the entry, and the number of IDs reads as an ID too.
-                self.has_unlisted |= command != Xdel;
-                self.forget(ids_in(args), command != Xdel);
-            }
-            (Xack | Xnack, [group, ids @ ..]) => {
-                let account = self.account(group);
-                ids_in(ids).for_each(|id| drop(account.owed.remove(&id)));
-            }
-            (Xclaim | Xautoclaim, [group, consumer, rest @ ..]) => {
-                self.forgive_deleted();
-                let account = self.groups.entry(group.clone()).or_default();
-                let claimed = if command == Xclaim { Some(reply) } else { reply.items().get(1) };
-                for id in claimed.iter().flat_map(|claimed| claimed.items()).filter_map(id_of) {
-                    account.owed.extend(self.entries.get(&id).map(|&id| (id, consumer.clone())));
+                if request.has(Keyword::Idmp) || request.has(Keyword::Idmpauto) {
+                    self.has_unlisted = true;
+                } else {
+                    self.entries.extend(id_of(reply));
                 }
-                account.position.take_if(|_| has(rest, "LASTID"));
+                self.trim(request);
             }
-            (XgroupCreate | XgroupSetid, [group, id, ..]) => {
-                self.account(group).position = Id::parse(id)
+            Xdel => self.forget(ids_in(request), false),
+            Xdelex | Xackdel => {
+                // These may keep an entry that they name.
+                self.has_unlisted = true;
+                self.forget(ids_in(request), true);
             }
-            (XgroupDestroy, [group]) => drop(self.groups.remove(group)),
-            (XgroupDelconsumer, [group, consumer]) => {
-                self.account(group).owed.retain(|_, owner| owner != consumer)
-            }
-            (XinfoStream, [_, _, count]) if count == b"0" => {
+            XinfoStream if request.first(Role::Count).is_some_and(|count| count == b"0") => {
                 for group in reply.field("groups").map_or(&[][..], Reply::items) {
                     if let (Some(name), Some(rows)) =
                         (group.field("name").and_then(Reply::text), group.field("pending"))
@@ -178,13 +156,50 @@ impl Ledger {
                     }
                 }
             }
-            (Xpending, [group, start, end, count])
-                if (&start[..], &end[..]) == (b"-", b"+")
-                    && integer(count) > Some(reply.items().len() as i64) =>
-            {
-                self.audit(group, reply.items())?;
+            XinfoStream | XgroupCreateconsumer | Xcfgset | Xidmprecord => {}
+            _ => match request.first(Role::Group) {
+                Some(group) => return self.observe_group(group, request, reply),
+                None => *self = Ledger::default(),
+            },
+        }
+        Ok(())
+    }
+
+    fn observe_group(&mut self, group: &Bytes, request: &Request, reply: &Reply) -> Kept {
+        use Command::*;
+        match (request.command(), request.first(Role::Consumer)) {
+            (Xack | Xnack, _) => {
+                let account = self.account(group);
+                ids_in(request).for_each(|id| drop(account.owed.remove(&id)));
             }
-            _ => {}
+            (command @ (Xclaim | Xautoclaim), Some(consumer)) => {
+                self.forgive_deleted();
+                let account = self.groups.entry(group.clone()).or_default();
+                let claimed = if command == Xclaim { Some(reply) } else { reply.items().get(1) };
+                for id in claimed.iter().flat_map(|claimed| claimed.items()).filter_map(id_of) {
+                    account.owed.extend(self.entries.get(&id).map(|&id| (id, consumer.clone())));
+                }
+                if request.has(Keyword::Lastid) {
+                    account.position = None;
+                }
+            }
+            (XgroupCreate | XgroupSetid, _) => {
+                self.account(group).position = ids_in(request).next()
+            }
+            (XgroupDestroy, _) => drop(self.groups.remove(group)),
+            (XgroupDelconsumer, Some(consumer)) => {
+                self.account(group).owed.retain(|_, owner| owner != consumer)
+            }
+            (Xpending, _) => {
+                if let ([start, end, count], false) = (request.tail(), request.has(Keyword::Idle))
+                    && (&start[..], &end[..]) == (b"-", b"+")
+                    && integer(count) > Some(reply.items().len() as i64)
+                {
+                    self.audit(group, reply.items())?;
+                }
+            }
+            // A write that is not followed here may explain anything.
+            _ => *self = Ledger::default(),
         }
         Ok(())
     }
@@ -193,23 +208,18 @@ impl Ledger {
         self.groups.entry(group.clone()).or_default()
     }
 
-    /// Takes every word that could be a trim's threshold for one.
-    fn trim(&mut self, args: &[Bytes]) {
-        for (index, word) in args.iter().enumerate() {
-            let threshold =
-                || args[index + 1..].iter().find(|word| !matches!(&word[..], b"~" | b"="));
-            if word.eq_ignore_ascii_case(b"MINID") {
-                let lowest = threshold().and_then(|id| Id::parse(id)).unwrap_or(Id::MAX);
-                self.forget(Vec::from_iter(self.entries.range(..lowest).copied()), false);
-            } else if word.eq_ignore_ascii_case(b"MAXLEN") {
-                let kept = threshold()
-                    .and_then(|length| integer(length))
-                    .filter(|_| !self.has_unlisted && !has(args, "ACKED"));
-                let surplus = self.entries.len().saturating_sub(kept.unwrap_or(0).max(0) as usize);
-                self.forget(Vec::from_iter(self.entries.iter().take(surplus).copied()), false);
-            }
+    fn trim(&mut self, request: &Request) {
+        if let Some(minid) = request.option(Keyword::Minid) {
+            let lowest = Id::parse(minid.value()).unwrap_or(Id::MAX);
+            self.forget(Vec::from_iter(self.entries.range(..lowest).copied()), false);
         }
-        if has(args, "DELREF") {
+        if let Some(maxlen) = request.option(Keyword::Maxlen) {
+            let keeps_others = self.has_unlisted || request.has(Keyword::Acked);
+            let kept = if keeps_others { 0 } else { integer(maxlen.value()).unwrap_or(0).max(0) };
+            let surplus = self.entries.len().saturating_sub(kept as usize);
+            self.forget(Vec::from_iter(self.entries.iter().take(surplus).copied()), false);
+        }
+        if request.has(Keyword::Delref) {
             self.forgive_deleted();
         }
     }
@@ -237,7 +247,7 @@ impl Ledger {
         let due = |position: Option<Id>| {
             self.entries.range((Excluded(position?), Unbounded)).next().copied()
         };
-        if let Some(id) = due(account.position).filter(|_| delivered.is_empty()) {
+        if let ([], Some(id)) = (delivered, due(account.position)) {
             return breach(Kind::Lost, "a read of new entries finds those that are there", id);
         }
         for id in delivered.iter().filter_map(id_of) {
@@ -248,9 +258,7 @@ impl Ledger {
             }
             account.position = Some(id);
             account.owed.remove(&id);
-            account.owed.extend(
-                owner.filter(|_| self.entries.contains(&id)).map(|owner| (id, owner.clone())),
-            );
+            account.owed.extend(self.entries.get(&id).copied().zip(owner.cloned()));
         }
         Ok(())
     }

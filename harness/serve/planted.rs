@@ -2,10 +2,12 @@
 //! Each changes a command on its way in, a reply on its way out, or the state just afterwards.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use enumset::{EnumSet, EnumSetType};
+use streamcheck_model::syntax::{Keyword, Role};
 use streamcheck_model::{Bytes, ClientId, Command, Id, NodeLimits, Pending, Recovery, Reply};
-use streamcheck_model::{digits, integer, word};
+use streamcheck_model::{Situation, digits, integer, word};
 use strum::{EnumMessage, EnumString, IntoStaticStr};
 
 use super::Embedded;
@@ -93,48 +95,51 @@ impl Planted {
         Planted { server, plant }
     }
 
-    fn rewrite(&self, command: Command, words: &mut Vec<Bytes>) -> Option<()> {
+    /// The command line that the server is given in place of a well-formed one.
+    fn rewritten(&self, command: Command, words: &[Bytes]) -> Option<Vec<Bytes>> {
         use {Command::*, Plant::*};
-        let find = |keyword: &str| {
-            words.iter().position(|word| word.eq_ignore_ascii_case(keyword.as_bytes()))
-        };
-        let last = words.len() - 1;
-        match (self.plant, command) {
-            (AckStopsEarly, Xack)
-                if words[3.min(last)..].iter().all(|id| Id::parse(id).is_some()) =>
-            {
-                words.truncate(4)
-            }
-            (MaxlenOffByOne, Xtrim) if find("MAXLEN") == Some(2) && last == 3 => {
-                words[3] =
-                    digits(integer(&words[3]).filter(|&length| length >= 0)?.checked_add(1)?);
-            }
-            (MinidOffByOne, Xtrim) if find("MINID") == Some(2) && last == 3 => {
-                words[3] = Id::parse(&words[3])?.next()?.to_bytes()
-            }
-            (NoackIgnored, Xreadgroup) if find("NOACK") == Some(4) && last >= 7 => {
-                drop(words.remove(4))
-            }
-            (NomkstreamIgnored, Xadd) if find("NOMKSTREAM") == Some(2) && last == 5 => {
-                drop(words.remove(2))
-            }
-            (ExclusiveIgnored, Xrange) => {
-                words[2] = Id::parse(words.get(2)?.strip_prefix(b"(")?)
-                    .filter(|&id| id < Id::MAX)?
-                    .to_bytes()
-            }
-            (MinIdleIgnored, Xclaim) => words[4] = integer(words.get(4)?).map(|_| word("0"))?,
-            (ForceIgnored, Xclaim) if find("FORCE") == Some(last) && last > 5 => {
-                words.truncate(last)
-            }
-            (EarlyTimeout, Xread | Xreadgroup) => {
-                let at = find("BLOCK")? + 1;
-                words[at] =
-                    digits(integer(words.get(at)?).filter(|ms| (2..1 << 40).contains(ms))? / 2);
-            }
-            _ => {}
+        let request = command.read(words);
+        if !command.fits(words) || request.roles().any(|role| role == Role::Stray) {
+            return None;
         }
-        Some(())
+        let splice = |range: Range<usize>, new: &[Bytes]| {
+            [&words[..range.start], new, &words[range.end..]].concat()
+        };
+        let changed = |role, change: fn(&Bytes) -> Option<Bytes>| {
+            let at = request.roles().position(|own| own == role)?;
+            Some(splice(at..at + 1, &[change(&words[at])?]))
+        };
+        let without = |keyword| {
+            let shorter = request.option(keyword).map(|own| splice(own.at..own.end(), &[]));
+            shorter.filter(|shorter| command.fits(shorter))
+        };
+        let has_only = |option: Situation| request.options_used() == option;
+        match (self.plant, command) {
+            (AckStopsEarly, Xack) if request.list().iter().all(|id| Id::parse(id).is_some()) => {
+                Some(splice(words.len() + 1 - request.list().len()..words.len(), &[]))
+            }
+            (MaxlenOffByOne, Xtrim) if has_only(Situation::Maxlen) => {
+                changed(Role::Count, |length| {
+                    integer(length).filter(|&length| length >= 0)?.checked_add(1).map(digits)
+                })
+            }
+            (MinidOffByOne, Xtrim) if has_only(Situation::Minid) => {
+                changed(Role::Id, |id| Id::parse(id)?.next().map(Id::to_bytes))
+            }
+            (NoackIgnored, Xreadgroup) => without(Keyword::Noack),
+            (NomkstreamIgnored, Xadd) => without(Keyword::Nomkstream),
+            (ExclusiveIgnored, Xrange) => changed(Role::Id, |start| {
+                Id::parse(start.strip_prefix(b"(")?).filter(|&id| id < Id::MAX).map(Id::to_bytes)
+            }),
+            (MinIdleIgnored, Xclaim) => changed(Role::Time, |ms| integer(ms).map(|_| word("0"))),
+            (ForceIgnored, Xclaim) => without(Keyword::Force),
+            (EarlyTimeout, Xread | Xreadgroup) => {
+                let block = request.option(Keyword::Block)?;
+                let ms = integer(block.value()).filter(|ms| (2..1 << 40).contains(ms))?;
+                Some(splice(block.at + 1..block.end(), &[digits(ms / 2)]))
+            }
+            _ => None,
+        }
     }
 
     fn rows(&self, keys: &[Bytes]) -> Rows {
@@ -153,8 +158,7 @@ impl Planted {
         use {Command::*, Plant::*};
         let after = self.rows(&words[command.key_positions(words)]);
         let is_new = |place: &(Bytes, Bytes, Id)| !before.contains_key(place);
-        let has =
-            |keyword: &str| words.iter().any(|word| word.eq_ignore_ascii_case(keyword.as_bytes()));
+        let request = command.read(words);
         let last_of_several = after.keys().filter(|place| is_new(place)).skip(1).last();
         for (place, row) in &after {
             let changed_from = before.get(place).filter(|old| *old != row);
@@ -163,11 +167,11 @@ impl Planted {
             match (self.plant, command, changed_from, raised_from) {
                 (ClaimKeepsCount, Xclaim, _, Some(old))
                 | (HistoryKeepsCount, Xreadgroup, _, Some(old))
-                    if !has("RETRYCOUNT") =>
+                    if !request.has(Keyword::Retrycount) =>
                 {
                     self.set_row(place, row, &row.owner, old.count);
                 }
-                (JustidRaisesCount, Xautoclaim, Some(_), _) if has("JUSTID") => {
+                (JustidRaisesCount, Xautoclaim, Some(_), _) if request.has(Keyword::Justid) => {
                     self.set_row(place, row, &row.owner, row.count.saturating_add(1))
                 }
                 (AutoclaimKeepsOwner, Xautoclaim, Some(old), _) => {
@@ -177,11 +181,13 @@ impl Planted {
                     self.drop_row(place)
                 }
                 (DeleteDropsRow, Xdel, ..)
-                    if words[2..].iter().any(|id| Id::parse(id) == Some(place.2)) =>
+                    if request.list().iter().any(|id| Id::parse(id) == Some(place.2)) =>
                 {
                     self.drop_row(place)
                 }
-                (SetidClearsPending, XgroupSetid, ..) if words[3] == place.1 => {
+                (SetidClearsPending, XgroupSetid, ..)
+                    if request.first(Role::Group) == Some(&place.1) =>
+                {
                     self.drop_row(place)
                 }
                 _ => {}
@@ -202,7 +208,7 @@ impl Planted {
             .keyspace()
             .get(key)
             .is_some_and(|stream| stream.entries().any(|entry| entry.0 == *id));
-        if let Some(owner) = owner.clone().filter(|_| is_live) {
+        if let (Some(owner), true) = (owner.clone(), is_live) {
             let claim =
                 [word("XCLAIM"), key.clone(), group.clone(), owner, word("0"), id.to_bytes()];
             let options =
@@ -218,13 +224,12 @@ impl Planted {
 
 impl Backend for Planted {
     fn execute(&mut self, client: ClientId, command: &[Bytes]) -> Option<Reply> {
-        let Some(kind) =
-            Command::identify(command).filter(|_| !self.server.model.in_transaction(client))
+        let (Some(kind), false) =
+            (Command::identify(command), self.server.model.in_transaction(client))
         else {
             return self.server.execute(client, command);
         };
-        let mut words = command.to_vec();
-        self.rewrite(kind, &mut words);
+        let words = self.rewritten(kind, command).unwrap_or_else(|| command.to_vec());
         let before = if kind.writes() && kind != Command::Xadd {
             self.rows(&words[kind.key_positions(&words)])
         } else {

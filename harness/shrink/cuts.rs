@@ -1,10 +1,10 @@
 //! Passes that take something away.
 
 use itertools::Itertools;
-use streamcheck_model::{NodeLimits, Protocol, digits, integer};
+use streamcheck_model::syntax::{Keyword, Role};
+use streamcheck_model::{NodeLimits, Protocol, digits};
 
-use super::Candidates;
-use super::roles::Role;
+use super::edits::Candidates;
 use crate::plan::Capabilities;
 use crate::scenario::{MAIN, Run, Scenario, Step, Word};
 
@@ -44,7 +44,9 @@ pub fn whole_names<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidate
         .into_iter()
         .flat_map(|role| scenario.words_playing(role));
     let clients = scenario.steps.iter().filter_map(Step::client).unique();
-    let commands = scenario.runs().map(|(_, run)| run.command).unique().filter(move |_| last > 12);
+    let commands = scenario.runs().map(|(_, run)| run.command).unique();
+    // In a short scenario, cutting single steps does the same.
+    let commands = commands.take(if last > 12 { usize::MAX } else { 0 });
     Box::new(
         (broad.into_iter())
             .chain(names.map(move |name| {
@@ -124,7 +126,8 @@ pub fn connections<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidate
 /// Options, IDs and fields: runs of words, a key with its ID, or an ID with the count of IDs.
 pub fn words<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
     Box::new(scenario.runs().collect_vec().into_iter().rev().flat_map(move |(index, run)| {
-        let (words, keys) = (&run.words, run.command.key_positions(&run.plain_words()));
+        let (words, plain) = (&run.words, run.plain_words());
+        let keys = run.command.key_positions(&plain);
         let without = |gone: &dyn Fn(usize) -> bool| {
             (0..words.len()).filter(|&at| !gone(at)).map(|at| words[at].clone()).collect_vec()
         };
@@ -142,18 +145,16 @@ pub fn words<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> 
             variants
                 .extend(spare_keys.map(|start| without(&|at| (start..start + size).contains(&at))));
         }
-        variants.extend(
-            keys.clone()
-                .filter(|_| keys.len() > 1)
-                .map(|key| without(&|at| at == key || at == key + keys.len())),
-        );
-        if let Some(ids) = words.iter().position(|word| word.is("IDS"))
-            && let Some(count @ 2..100) =
-                words.get(ids + 1).and_then(|count| integer(count.text()?))
+        if keys.len() > 1 {
+            variants
+                .extend(keys.clone().map(|key| without(&|at| at == key || at == key + keys.len())));
+        }
+        if let Some(ids) = run.command.read(&plain).option(Keyword::Ids)
+            && let count @ 2..100 = ids.values.len() - 1
         {
-            variants.extend((0..count as usize).map(|gone| {
-                let mut shorter = without(&|at| at == ids + 2 + gone);
-                shorter[ids + 1] = Word::from(digits(count - 1));
+            variants.extend((ids.at + 2..ids.end()).map(|gone| {
+                let mut shorter = without(&|at| at == gone);
+                shorter[ids.at + 1] = Word::from(digits(count - 1));
                 shorter
             }));
         }

@@ -5,9 +5,10 @@
 //! the scenario, so that one fault comes out as one scenario whatever the seed.
 
 mod cuts;
+mod edits;
 mod order;
+mod plain;
 mod rebuild;
-mod roles;
 mod values;
 mod widen;
 
@@ -17,7 +18,8 @@ use std::hash::{BuildHasher, RandomState};
 use itertools::Itertools;
 
 use crate::plan::Capabilities;
-use crate::scenario::{Run, Scenario, Step, Word};
+use crate::scenario::Scenario;
+use edits::Candidates;
 pub use order::complexity;
 pub use widen::widened;
 
@@ -33,7 +35,6 @@ pub trait Oracle {
     fn is_spent(&self) -> bool;
 }
 
-type Candidates<'a> = Box<dyn Iterator<Item = Scenario> + 'a>;
 type Pass = for<'a> fn(&'a Scenario, &'a Capabilities) -> Candidates<'a>;
 
 const PASSES: [Pass; 14] = [
@@ -128,52 +129,5 @@ impl Shrinker {
             None => losers.last().map_or(self.next, |((pass, place), _)| (*pass, place + 1)),
         };
         self.proposed.clear();
-    }
-}
-
-/// Edits that passes share.
-impl Scenario {
-    fn runs(&self) -> impl Iterator<Item = (usize, &Run)> + Clone {
-        self.steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.run()?)))
-    }
-
-    fn keeping(&self, keep: impl Fn(usize, &Step) -> bool) -> Scenario {
-        let kept = self.steps.iter().enumerate().filter(|(index, step)| keep(*index, step));
-        self.with_steps(kept.map(|(_, step)| step.clone()).collect())
-    }
-
-    fn replacing(&self, index: usize, step: Step) -> Scenario {
-        let mut scenario = self.with_steps(self.steps.clone());
-        scenario.steps[index] = step;
-        scenario
-    }
-
-    fn rewording(&self, index: usize, words: Vec<Word>) -> Option<Scenario> {
-        Some(self.replacing(index, Step::Run(self.steps[index].run()?.reworded(words)?)))
-    }
-
-    /// With every word replaced by what `change` makes of it and its role.
-    fn mapping_words(
-        &self,
-        mut change: impl FnMut(&Word, roles::Role) -> Option<Word>,
-    ) -> Scenario {
-        let steps = self.steps.iter().map(|step| {
-            let changed = step.run().and_then(|run| {
-                let words = run.words.iter().zip(roles::of(run));
-                run.reworded(
-                    words
-                        .map(|(word, role)| change(word, role).unwrap_or_else(|| word.clone()))
-                        .collect(),
-                )
-            });
-            changed.map_or_else(|| step.clone(), Step::Run)
-        });
-        self.with_steps(steps.collect())
-    }
-
-    /// The distinct words that play `role`, in the order in which they first appear.
-    fn words_playing(&self, role: roles::Role) -> Vec<Word> {
-        let all = self.runs().flat_map(|(_, run)| run.words.iter().zip(roles::of(run)));
-        all.filter(|(_, own)| *own == role).map(|(word, _)| word.clone()).unique().collect()
     }
 }

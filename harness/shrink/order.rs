@@ -2,9 +2,11 @@
 
 use std::hash::Hash;
 
+use streamcheck_model::syntax::Role;
 use streamcheck_model::{Bytes, Command, Id, Protocol, integer};
 
-use super::roles::{self, Role};
+use super::edits::roles;
+use super::plain;
 use crate::scenario::{MAIN, Scenario, Step, Word};
 
 /// Fewer steps; then default settings; then commoner commands; then fewer words; then plainer ones.
@@ -18,7 +20,7 @@ pub fn complexity(scenario: &Scenario) -> impl Ord + Hash + use<> {
         run.words.len() + keys.into_iter().filter(|&is_there| is_there).count()
     });
     let words = scenario.runs().flat_map(|(_, run)| {
-        run.words.iter().zip(roles::of(run)).map(|(word, role)| oddness(word, role))
+        run.words.iter().zip(roles(run)).map(|(word, role)| oddness(word, role))
     });
     let details = scenario.steps.iter().map(|step| match step {
         Step::Advance(ms) => (ms.unsigned_abs(), *ms < 0, None),
@@ -58,12 +60,12 @@ fn oddness(word: &Word, role: Role) -> (usize, Id, usize, Bytes) {
     let Some(text) = word.text() else {
         return (usize::MAX, Id::ZERO, 0, word.to_string().as_bytes().into());
     };
-    let plain = role.plain_words();
+    let plain = plain::words(role);
     let value = match role {
         Role::Id => {
             Id::parse(text).filter(|id| id.to_bytes() == *text).map(|id| Id::new(id.seq, id.ms))
         }
-        Role::Number => {
+        Role::Count | Role::Time => {
             integer(text).map(|number| Id::new((number < 0).into(), number.unsigned_abs()))
         }
         _ => None,

@@ -2,21 +2,17 @@
 
 use itertools::{Itertools, iproduct};
 use streamcheck_model::Id;
+use streamcheck_model::syntax::Role;
 
-use super::Candidates;
-use super::roles::Role;
+use super::edits::{Candidates, step};
 use crate::plan::Capabilities;
-use crate::scenario::{Run, Scenario, Step, Word, split};
+use crate::scenario::{Scenario, Step, Word};
 
 /// Longer scenarios have too many neighbours to try.
 const LONGEST: usize = 12;
 
 const CREATE: &str = "XGROUP CREATE s g 0";
 const READ: &str = "XREADGROUP GROUP g a STREAMS s >";
-
-pub fn step(line: &str) -> Step {
-    Step::Run(split(line, false).and_then(Run::new).expect("these commands are modelled"))
-}
 
 fn add(number: usize) -> String {
     format!("XADD s {number}-0 f v")

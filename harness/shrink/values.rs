@@ -2,10 +2,11 @@
 //! keep the same ID.
 
 use itertools::Itertools;
+use streamcheck_model::syntax::Role;
 use streamcheck_model::{Bytes, Command, Expected, Id, Recovery, digits, integer};
 
-use super::Candidates;
-use super::roles::{self, Role};
+use super::edits::{Candidates, roles};
+use super::plain;
 use crate::plan::{Capabilities, Planner};
 use crate::scenario::{Run, Scenario, Step, Word};
 
@@ -17,7 +18,7 @@ pub fn literal_ids<'a>(scenario: &'a Scenario, server: &'a Capabilities) -> Cand
             let reply = planner.push(step).ok()?.reply;
             let Some(run) = step.run() else { return Some(step.clone()) };
             let mut words = planner.bindings().resolve(&run.words);
-            let id_at = roles::of(run).iter().rposition(|role| *role == Role::Id);
+            let id_at = roles(run).iter().rposition(|role| *role == Role::Id);
             if let (Command::Xadd, Some(Expected::Id(id)), Some(at)) = (run.command, reply, id_at) {
                 words[at] = id.to_bytes();
             }
@@ -41,16 +42,13 @@ pub fn literal_ids<'a>(scenario: &'a Scenario, server: &'a Capabilities) -> Cand
 /// Upper-case keywords; one name for each role; then names in order of first appearance.
 pub fn names<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
     let upper = scenario.mapping_words(|word, role| {
-        word.text()
-            .filter(|text| role == Role::Keyword && text.len() > 1)
-            .map(|text| text.to_ascii_uppercase().into())
+        (role == Role::Keyword).then_some(word.text()?.to_ascii_uppercase().into())
     });
-    let renamed = Role::NAMES.into_iter().flat_map(move |role| {
-        let (used, plain) = (scenario.words_playing(role), role.plain_words());
+    let renamed = plain::NAMES.into_iter().flat_map(move |role| {
+        let (used, plain) = (scenario.words_playing(role), plain::words(role));
         let with = |name: &dyn Fn(usize) -> Option<&'static str>| {
             scenario.mapping_words(|word, own| {
-                name(used.iter().position(|used| used == word).filter(|_| own == role)?)
-                    .map(Word::from)
+                name(used.iter().position(|used| (used, role) == (word, own))?).map(Word::from)
             })
         };
         let merged = (1..used.len().min(6))
@@ -84,7 +82,7 @@ fn renumbered(scenario: &Scenario, by_halves: bool) -> Scenario {
         ids.iter().map(part).filter(|&own| own < part(&id)).unique().count() as u64
     };
     scenario.mapping_words(|word, role| {
-        let (mark, id) = id_in(word).filter(|_| role == Role::Id)?;
+        let (Role::Id, (mark, id)) = (role, id_in(word)?) else { return None };
         let new = match by_halves {
             true => Id::new(rank(|id| id.ms, id), rank(|id| id.seq, id)),
             false => Id::new(ids.binary_search(&id).ok()? as u64, 0),
@@ -103,13 +101,13 @@ pub fn ranked_ids<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates
 
 /// Plainer words for one, from the plainest down to one step plainer.
 fn ladder(word: &Word, role: Role) -> Vec<Word> {
-    let mut rungs = role.plain_words().iter().map(|&plain| Word::from(plain)).collect_vec();
+    let mut rungs = plain::words(role).iter().map(|&plain| Word::from(plain)).collect_vec();
     let Some(text) = word.text() else { return rungs };
-    if matches!(role, Role::Key | Role::Group | Role::Consumer | Role::Field | Role::Value) {
+    if plain::NAMES.contains(&role) {
         rungs.truncate(2);
     }
     match (role, integer(text), id_in(word)) {
-        (Role::Number, Some(number), _) => {
+        (Role::Count | Role::Time, Some(number), _) => {
             rungs.extend(towards_zero(number).map(|lower| digits(lower).into()))
         }
         (Role::Id, _, Some((mark, id))) => {
@@ -125,7 +123,7 @@ fn ladder(word: &Word, role: Role) -> Vec<Word> {
             rungs.extend(marked.map(|id| Bytes::concat([mark, &id.to_bytes()]).into()));
             rungs.push(id.to_bytes().into());
         }
-        (Role::Id | Role::Number, ..) => rungs.push("x".into()),
+        (Role::Id | Role::Count | Role::Time, ..) => rungs.push("x".into()),
         _ if text.len() > 8 => rungs.extend(
             towards_zero(text.len() as i64).map(|length| text.slice(..length as usize).into()),
         ),
@@ -147,7 +145,7 @@ fn towards_zero(number: i64) -> impl Iterator<Item = i64> {
 }
 
 pub fn simpler_words<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
-    let together = [Role::Id, Role::Number].into_iter().flat_map(move |role| {
+    let together = [Role::Id, Role::Count, Role::Time].into_iter().flat_map(move |role| {
         let steps = scenario
             .words_playing(role)
             .into_iter()
@@ -157,7 +155,7 @@ pub fn simpler_words<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candida
         })
     });
     let singly = scenario.runs().flat_map(move |(index, run)| {
-        let places = roles::of(run).into_iter().enumerate();
+        let places = roles(run).into_iter().enumerate();
         places.flat_map(move |(at, role)| {
             ladder(&run.words[at], role).into_iter().filter_map(move |new| {
                 let mut words = run.words.to_vec();
@@ -178,19 +176,19 @@ pub fn simpler_moves<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candida
                 .chain(towards_zero(ms).filter(|&ms| ms != 0))
                 .map(|ms| scenario.replacing(index, Step::Advance(ms)));
             let numbers = scenario
-                .words_playing(Role::Number)
+                .words_playing(Role::Time)
                 .into_iter()
                 .filter(|number| number.text().and_then(|text| integer(text)) > Some(4));
             let paired = numbers.cartesian_product(1..5).cartesian_product(1..5).map(
                 |((old, number), ms)| {
                     let changed = scenario.mapping_words(|word, role| {
-                        (role == Role::Number && *word == old).then(|| digits(number).into())
+                        (role == Role::Time && *word == old).then(|| digits(number).into())
                     });
                     changed.replacing(index, Step::Advance(ms))
                 },
             );
-            let is_number = |word: &Word, role, old: &Word| role == Role::Number && word == old;
-            let timeless = scenario.words_playing(Role::Number).into_iter().map(|old| {
+            let is_number = |word: &Word, role, old: &Word| role == Role::Time && word == old;
+            let timeless = scenario.words_playing(Role::Time).into_iter().map(|old| {
                 scenario
                     .mapping_words(|word, role| is_number(word, role, &old).then(|| "0".into()))
                     .keeping(|at, _| at != index)

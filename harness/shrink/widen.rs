@@ -2,9 +2,9 @@
 //! consumer because that is short, so these variants show which of them a fault really needs.
 
 use itertools::{Itertools, iproduct};
+use streamcheck_model::syntax::Role;
 
-use super::rebuild::step;
-use super::roles::{self, Role};
+use super::edits::{roles, step};
 use crate::scenario::{Scenario, Step, Word};
 
 const LONGEST: usize = 12;
@@ -27,8 +27,11 @@ const EXTRAS: [&[&str]; 7] = [
 /// The scenario in fuller surroundings, and with another consumer in its last step.
 pub fn widened(scenario: &Scenario) -> Vec<Scenario> {
     let last = scenario.steps.len() - 1;
+    if last >= LONGEST {
+        return Vec::new();
+    }
     let by_another = scenario.steps[last].run().and_then(|run| {
-        let words = run.words.iter().zip(roles::of(run));
+        let words = run.words.iter().zip(roles(run));
         scenario.rewording(
             last,
             words
@@ -40,12 +43,7 @@ pub fn widened(scenario: &Scenario) -> Vec<Scenario> {
                 .collect(),
         )
     });
-    let bases = [scenario.clone()]
-        .into_iter()
-        .chain(by_another)
-        .dedup()
-        .filter(|_| last < LONGEST)
-        .collect_vec();
+    let bases = [scenario.clone()].into_iter().chain(by_another).dedup().collect_vec();
     let places = [0, 1.min(last), last].into_iter().dedup();
     let fuller = iproduct!(&bases, places, EXTRAS).map(|(base, place, lines)| {
         let extra: Vec<Step> = lines.iter().map(|line| step(line)).collect();

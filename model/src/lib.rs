@@ -31,9 +31,10 @@ mod reply;
 mod server;
 mod situation;
 mod state;
+pub mod syntax;
 mod time;
 
-pub use commands::{Command, Observed, integer};
+pub use commands::Observed;
 pub use error::Error;
 pub use expected::Expected;
 pub use id::Id;
@@ -42,6 +43,7 @@ pub use reply::{Protocol, Reply};
 pub use server::{Answer, ClientId, Model, Recovery, Setup};
 pub use situation::{Situation, Situations};
 pub use state::{Consumer, Fields, Group, Keyspace, NodeLimits, Pending, Stream, Value};
+pub use syntax::Command;
 pub use time::{Moment, Span};
 
 /// A binary-safe string that is cheap to clone.
@@ -50,6 +52,12 @@ pub type Bytes = hipstr::HipByt<'static>;
 /// A number as a command argument.
 pub fn digits(number: impl itoa::Integer) -> Bytes {
     itoa::Buffer::new().format(number).as_bytes().into()
+}
+
+/// Reads an integer as servers do: no plus sign, no leading zeros, no spaces.
+pub fn integer(text: &[u8]) -> Option<i64> {
+    let canonical = matches!(text, b"0" | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]);
+    if canonical { str::from_utf8(text).ok()?.parse().ok() } else { None }
 }
 
 /// A fixed word as a command argument.

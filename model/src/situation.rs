@@ -264,17 +264,13 @@ impl Situation {
         (Situation::Delivered..=Situation::Rejected).contains(&self)
     }
 
-    /// What a profile must have for this situation to arise.
-    pub fn needs(self) -> Option<Behaviour> {
+    /// What a profile must have for a case to arise. An option's declaration says that for it.
+    pub(crate) fn case_needs(self) -> Option<Behaviour> {
         use Situation::*;
         Some(match self {
-            AutoSequence => Behaviour::AutoSequence,
-            Entriesread | Entriesadded | Maxdeletedid => Behaviour::Counters,
             CursorBeforeHead | GapAhead => Behaviour::Counters,
-            Plus => Behaviour::ReadLast,
-            Keepref | Delref | Acked | Referenced => Behaviour::Policies,
-            Claim => Behaviour::ReadClaim,
-            Idmp | Idmpauto | Duplicate | Evicted | Expired => Behaviour::Idempotency,
+            Referenced => Behaviour::Policies,
+            Duplicate | Evicted | Expired => Behaviour::Idempotency,
             Unowned => Behaviour::Nack,
             _ => return None,
         })

@@ -1,6 +1,7 @@
 //! What holds of the model after any commands, in every profile.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -87,6 +88,18 @@ proptest! {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_clone_is_equal_and_then_goes_its_own_way(mut model in model(), before in lines(), after in lines()) {
+        let mut twin = model.clone();
+        before.iter().for_each(|line| drop((run(&mut model, line), run(&mut twin, line))));
+        let mut clone = model.clone();
+        after.iter().for_each(|line| drop(run(&mut clone, line)));
+        run(&mut clone, "XADD u * f v");
+        let hasher = RandomState::new();
+        prop_assert!(model == twin && hasher.hash_one(&model) == hasher.hash_one(&twin));
+        prop_assert!(model != clone);
     }
 
     #[test]

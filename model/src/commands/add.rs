@@ -1,10 +1,10 @@
 //! XADD and XSETID.
 
 use super::Call;
-use super::args::Args;
 use super::idempotency::Sender;
 use super::trim::TrimOptions;
-use crate::error::{NO_SUCH_KEY, Result, SYNTAX, require};
+use crate::error::{INVALID_ID, NO_SUCH_KEY, Result, SYNTAX, require};
+use crate::syntax::{Keyword, Request, forms};
 use crate::{Behaviour, Bug, Bytes, Error, Expected, Id, Keyspace, Situation, word};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,24 +17,32 @@ enum NewId {
 const TOO_SMALL: &str =
     "ERR The ID specified in XADD is equal or smaller than the target stream top item";
 
-pub fn xadd(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let key = args.next()?;
+pub fn xadd(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key] = request.head()?;
     let (mut trim, mut sender, mut creates) = (TrimOptions::default(), None, true);
-    let mut asked = NewId::Auto;
-    while !args.is_empty() {
-        if args.option(call, Situation::Nomkstream, 0) {
-            creates = false;
-        } else if !trim.read(call, &mut args)? && !Sender::read(&mut sender, call, &mut args)? {
-            asked = new_id(call, args.next()?)?;
-            break;
+    for clause in request.clauses() {
+        match call.option(&clause) {
+            Some(Keyword::Nomkstream) => creates = false,
+            Some(Keyword::Idmp | Keyword::Idmpauto) => {
+                require(
+                    sender.is_none(),
+                    "ERR syntax error, IDMP/IDMPAUTO specified multiple times",
+                )?;
+                sender = Some(Sender::read(&clause)?);
+            }
+            // A word that is no option is taken for the ID.
+            keyword => require(trim.read(call, keyword, &clause)?, INVALID_ID)?,
         }
     }
+    let (asked, fields) = match request.tail() {
+        [id, fields @ ..] => (new_id(call, id)?, fields),
+        none => (NewId::Auto, none),
+    };
     require(
         sender.is_none() || asked == NewId::Auto || call.replayed,
         "ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs",
     )?;
     let trim = trim.finish(call, false)?;
-    let fields = args.0;
     if fields.is_empty() || fields.len() % 2 == 1 {
         let modern = call.has(Behaviour::ModernErrors);
         return Err(if modern {
@@ -51,7 +59,7 @@ pub fn xadd(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
         "ERR The ID specified in XADD must be greater than 0-0",
     )?;
 
-    if keys.stream(key)?.is_none() && !creates {
+    if !creates && keys.view(key)?.is_none() {
         call.note(Situation::MissingKey);
         return Ok(Expected::NilBulk);
     }
@@ -85,16 +93,13 @@ pub fn xadd(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
 }
 
 fn new_id(call: &mut Call, text: &[u8]) -> Result<NewId> {
-    if call.note_if(text == b"*", Situation::AutoId) {
-        return Ok(NewId::Auto);
-    }
-    match text.strip_suffix(b"-*") {
-        Some(ms) if !ms.contains(&b'-') && call.allows(Situation::AutoSequence) => {
-            call.note(Situation::AutoSequence);
-            Ok(NewId::InMillisecond(call.id(ms)?.ms))
-        }
-        _ => Ok(NewId::Exactly(call.id(text)?)),
-    }
+    Ok(if call.is_form(text, &forms::AUTO_ID) {
+        NewId::Auto
+    } else if call.is_form(text, &forms::AUTO_SEQUENCE) {
+        NewId::InMillisecond(call.id(&text[..text.len() - "-*".len()])?.ms)
+    } else {
+        NewId::Exactly(call.id(text)?)
+    })
 }
 
 fn choose_id(call: &mut Call, asked: NewId, last: Id) -> Result<Id> {
@@ -121,25 +126,27 @@ fn choose_id(call: &mut Call, asked: NewId, last: Id) -> Result<Id> {
     Ok(id)
 }
 
-pub fn xsetid(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let key = args.next()?;
+pub fn xsetid(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, id] = request.head()?;
     if !call.has(Behaviour::ArgumentsFirst) {
         call.stream(keys, key)?.ok_or(NO_SUCH_KEY)?;
     }
-    let id = call.id(args.next()?)?;
+    let id = call.id(id)?;
     let (mut added, mut max_deleted) = (None, Id::ZERO);
-    while !args.is_empty() {
-        if args.option(call, Situation::Entriesadded, 1) {
-            added = Some(call.integer(args.next()?)?);
-            require(added >= Some(0), "ERR entries_added must be positive")?;
-        } else if args.option(call, Situation::Maxdeletedid, 1) {
-            max_deleted = call.id(args.next()?)?;
-            require(
-                id >= max_deleted,
-                "ERR The ID specified in XSETID is smaller than the provided max_deleted_entry_id",
-            )?;
-        } else {
-            return Err(SYNTAX.into());
+    for clause in request.clauses() {
+        match call.option(&clause) {
+            Some(Keyword::Entriesadded) => {
+                added = Some(call.integer(clause.value())?);
+                require(added >= Some(0), "ERR entries_added must be positive")?;
+            }
+            Some(Keyword::Maxdeletedid) => {
+                max_deleted = call.id(clause.value())?;
+                require(
+                    id >= max_deleted,
+                    "ERR The ID specified in XSETID is smaller than the provided max_deleted_entry_id",
+                )?;
+            }
+            _ => return Err(SYNTAX.into()),
         }
     }
 

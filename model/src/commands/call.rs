@@ -1,11 +1,13 @@
 //! What a command is given besides the keyspace, and what it leaves behind besides its reply.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::{Command, Read};
+use super::Read;
 use crate::error::Result;
 use crate::{
-    Behaviour, Bug, Bugs, Bytes, Id, Keyspace, Reply, Setup, Situation, Situations, Span, Stream,
+    Behaviour, Bug, Bugs, Bytes, Command, Id, Keyspace, Reply, Setup, Situation, Situations, Span,
+    Stream,
 };
 
 /// What a real server did, from which the model learns the choices that it was free to make.
@@ -18,7 +20,7 @@ pub struct Observed<'a> {
 }
 
 /// A change as it reaches the append-only file and the replicas.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Logged {
     pub words: Vec<Bytes>,
     /// The time to replay it at, which is how a row keeps its delivery time.
@@ -27,7 +29,7 @@ pub(crate) struct Logged {
 }
 
 /// What commands leave behind besides their replies.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Trace {
     pub situations: Situations,
     pub committed: Vec<(Command, Situations)>,
@@ -37,7 +39,7 @@ pub(crate) struct Trace {
     pub stirred: Vec<Bytes>,
     /// The keys on which a reader dropped while it was blocked, until they are next stirred.
     pub abandoned: std::collections::BTreeSet<Bytes>,
-    pub log: Vec<Logged>,
+    pub log: Arc<Vec<Logged>>,
     /// Some stream has had an idempotency record, so expiry is worth looking for.
     pub has_records: bool,
     /// Some reader has waited with CLAIM. The server may look at its key again at any time.
@@ -134,8 +136,14 @@ impl<'a> Call<'a> {
 
     pub fn log(&mut self, at: Span, omitted_by: Option<Bug>, words: impl FnOnce() -> Vec<Bytes>) {
         if self.setup.keeps_log {
-            self.trace.log.push(Logged { words: words(), at, omitted_by });
+            Arc::make_mut(&mut self.trace.log).push(Logged { words: words(), at, omitted_by });
         }
+    }
+
+    pub fn view<'k>(&mut self, keys: &'k Keyspace, key: &[u8]) -> Result<Option<&'k Stream>> {
+        let stream = keys.view(self.name(key))?;
+        self.note_stream(stream);
+        Ok(stream)
     }
 
     pub fn stream<'k>(
@@ -144,11 +152,7 @@ impl<'a> Call<'a> {
         key: &[u8],
     ) -> Result<Option<&'k mut Stream>> {
         let stream = keys.stream(self.name(key))?;
-        self.note_if(stream.is_none(), Situation::MissingKey);
-        self.note_if(
-            stream.as_ref().is_some_and(|it| it.groups.len() > 1),
-            Situation::SeveralGroups,
-        );
+        self.note_stream(stream.as_deref());
         Ok(stream)
     }
 
@@ -157,11 +161,15 @@ impl<'a> Call<'a> {
         keys: &'k mut Keyspace,
         key: &Bytes,
     ) -> Result<&'k mut Stream> {
-        let is_new = keys.stream(key)?.is_none();
-        self.note_if(is_new, Situation::NewStream);
+        self.note_if(keys.view(key)?.is_none(), Situation::NewStream);
         let stream = keys.stream_or_new(key)?;
-        self.note_if(stream.groups.len() > 1, Situation::SeveralGroups);
+        self.note_stream(Some(stream));
         Ok(stream)
+    }
+
+    fn note_stream(&mut self, stream: Option<&Stream>) {
+        self.note_if(stream.is_none(), Situation::MissingKey);
+        self.note_if(stream.is_some_and(|it| it.groups.len() > 1), Situation::SeveralGroups);
     }
 
     /// Whether a row delivered at `delivered` has been idle for `min_idle` ms. Where the bounds on
@@ -183,7 +191,7 @@ impl<'a> Call<'a> {
         let mentions = self.mentions.get_or_insert_with(|| {
             let mut mentions = BTreeMap::new();
             // XAUTOCLAIM starts with its cursor, which is an entry that it did not take.
-            let is_scan = self.words[0].eq_ignore_ascii_case(b"XAUTOCLAIM");
+            let is_scan = Command::identify(self.words) == Some(Command::Xautoclaim);
             count_ids(
                 observed.reply.items().get(usize::from(is_scan)..).unwrap_or(&[]),
                 &mut mentions,
@@ -200,7 +208,7 @@ fn count_ids(items: &[Reply], mentions: &mut BTreeMap<Id, usize>) {
     for item in items {
         let row = item.items();
         let is_row = row.len() > 1 && row[1..].iter().all(|cell| id_of(cell).is_none());
-        match id_of(item).or_else(|| id_of(row.first().filter(|_| is_row)?)) {
+        match id_of(if is_row { &row[0] } else { item }) {
             Some(id) => *mentions.entry(id).or_default() += 1,
             None => count_ids(row, mentions),
         }

@@ -1,9 +1,9 @@
 //! XCLAIM and XAUTOCLAIM.
 
 use super::Call;
-use super::args::Args;
 use super::member::{Member, needed_group, one_more};
 use crate::error::{Result, SYNTAX, require};
+use crate::syntax::{Keyword, Request};
 use crate::{Behaviour, Bug, Error, Expected, Id, Keyspace, Situation, Span};
 
 /// How entries are to be claimed.
@@ -15,53 +15,53 @@ struct Claim {
     just_id: bool,
 }
 
-enum Outcome {
+/// What comes of trying to claim one ID.
+enum Attempt {
     Taken(Expected),
     Swept,
     Left,
 }
 
-pub fn xclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, group_name, name) = (args.next()?, args.next()?, call.name(args.next()?));
+pub fn xclaim(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, group_name, name, min_idle] = request.head()?;
+    let name = call.name(name);
     let (entries, group) = needed_group(keys, call, key, group_name)?;
-    let mut claim = Claim::read(call, &mut args, "ERR Invalid min-idle-time argument for XCLAIM")?;
-    let listed = args.0.iter().take_while(|text| Id::parse(text).is_some()).count();
-    let ids = call.ids(args.take(listed).unwrap_or_default())?;
+    let mut claim = Claim::new(call, min_idle, "ERR Invalid min-idle-time argument for XCLAIM")?;
+    let ids = call.ids(request.list())?;
     let mut last_id = Id::ZERO;
-    while !args.is_empty() {
-        if args.option(call, Situation::Force, 0) {
-            claim.force = true;
-        } else if args.option(call, Situation::Justid, 0) {
-            claim.just_id = true;
-        } else if args.option(call, Situation::Idle, 1) {
-            let idle =
-                call.integer_or(args.next()?, "ERR Invalid IDLE option argument for XCLAIM")?;
-            claim.delivered = delivery_time(call, call.now - Span::exact(idle));
-        } else if args.option(call, Situation::Time, 1) {
-            let time =
-                call.integer_or(args.next()?, "ERR Invalid TIME option argument for XCLAIM")?;
-            claim.delivered = delivery_time(call, Span::exact(time));
-        } else if args.option(call, Situation::Retrycount, 1) {
-            let error = "ERR Invalid RETRYCOUNT option argument for XCLAIM";
-            claim.retry_count = Some(call.integer_or(args.next()?, error)?).filter(|&n| n >= 0);
-        } else if args.option(call, Situation::Lastid, 1) {
-            last_id = call.id(args.next()?)?;
-        } else {
-            return Err(Error::with("ERR Unrecognized XCLAIM option '{}'", &[args.next()?]));
+    for clause in request.clauses() {
+        let value = clause.value();
+        match call.option(&clause) {
+            Some(Keyword::Force) => claim.force = true,
+            Some(Keyword::Justid) => claim.just_id = true,
+            Some(Keyword::Idle) => {
+                let idle = call.integer_or(value, "ERR Invalid IDLE option argument for XCLAIM")?;
+                claim.delivered = delivery_time(call, call.now - Span::exact(idle));
+            }
+            Some(Keyword::Time) => {
+                let time = call.integer_or(value, "ERR Invalid TIME option argument for XCLAIM")?;
+                claim.delivered = delivery_time(call, Span::exact(time));
+            }
+            Some(Keyword::Retrycount) => {
+                let error = "ERR Invalid RETRYCOUNT option argument for XCLAIM";
+                claim.retry_count = Some(call.integer_or(value, error)?).filter(|&n| n >= 0);
+            }
+            Some(Keyword::Lastid) => last_id = call.id(value)?,
+            _ => return Err(Error::with("ERR Unrecognized XCLAIM option '{}'", &[clause.word])),
         }
     }
 
     let mut member = Member { key, group_name, name, entries, group };
     let moves_cursor = last_id > member.group.cursor;
     member.group.cursor = member.group.cursor.max(last_id);
-    attempt(&mut member, call);
+    announce(&mut member, call);
     let (mut taken, mut has_logged_cursor) = (Vec::new(), false);
     for id in ids {
         let is_owned = member.group.pending().get(&id).is_some_and(|row| row.owner.is_some());
         match claim.apply(&mut member, call, id) {
-            Outcome::Taken(reply) => taken.push(reply),
-            Outcome::Swept => has_logged_cursor |= is_owned,
-            Outcome::Left => {}
+            Attempt::Taken(reply) => taken.push(reply),
+            Attempt::Swept => has_logged_cursor |= is_owned,
+            Attempt::Left => {}
         }
     }
     call.note_size(taken.len());
@@ -71,30 +71,32 @@ pub fn xclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
     Ok(Expected::List(taken))
 }
 
-pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
     const BAD_COUNT: &str = "ERR COUNT must be > 0";
     const ROWS_EXAMINED_PER_COUNT: usize = 10;
-    let (key, group_name, name) = (args.next()?, args.next()?, call.name(args.next()?));
+    let [key, group_name, name, min_idle, start] = request.head()?;
+    let name = call.name(name);
     let mut claim =
-        Claim::read(call, &mut args, "ERR Invalid min-idle-time argument for XAUTOCLAIM")?;
-    let start = call.start(args.next()?)?;
+        Claim::new(call, min_idle, "ERR Invalid min-idle-time argument for XAUTOCLAIM")?;
+    let start = call.start(start)?;
     let mut count = 100;
-    while !args.is_empty() {
-        if args.option(call, Situation::Count, 1) {
-            let given = call.integer_or(args.next()?, BAD_COUNT)?;
-            call.risks(given > i32::MAX.into(), Bug::AutoclaimCountOverflow);
-            let too_high = given >= 1 << 59 && call.has(Behaviour::BoundedAutoclaimCount);
-            require(given > 0 && !too_high, BAD_COUNT)?;
-            count = given as usize;
-        } else {
-            require(args.option(call, Situation::Justid, 0), SYNTAX)?;
-            claim.just_id = true;
+    for clause in request.clauses() {
+        match call.option(&clause) {
+            Some(Keyword::Count) => {
+                let given = call.integer_or(clause.value(), BAD_COUNT)?;
+                call.risks(given > i32::MAX.into(), Bug::AutoclaimCountOverflow);
+                let too_high = given >= 1 << 59 && call.has(Behaviour::BoundedAutoclaimCount);
+                require(given > 0 && !too_high, BAD_COUNT)?;
+                count = given as usize;
+            }
+            Some(Keyword::Justid) => claim.just_id = true,
+            _ => return Err(SYNTAX.into()),
         }
     }
 
     let (entries, group) = needed_group(keys, call, key, group_name)?;
     let mut member = Member { key, group_name, name, entries, group };
-    attempt(&mut member, call);
+    announce(&mut member, call);
     let most_rows = count.saturating_mul(ROWS_EXAMINED_PER_COUNT);
     let examined = member.group.pending().range(start..).take(most_rows);
     call.risks(
@@ -105,11 +107,14 @@ pub fn xautoclaim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Resul
         |member: &Member, id: Id| member.group.pending().range(id..).next().map(|row| *row.0);
     let (mut next, mut taken, mut swept) = (row_from(&member, start), Vec::new(), Vec::new());
     for _ in 0..most_rows {
-        let Some(id) = next.filter(|_| taken.len() + swept.len() < count) else { break };
+        let Some(id) = next else { break };
+        if taken.len() + swept.len() == count {
+            break;
+        }
         match claim.apply(&mut member, call, id) {
-            Outcome::Taken(reply) => taken.push(reply),
-            Outcome::Swept => swept.push(Expected::Id(id)),
-            Outcome::Left => {}
+            Attempt::Taken(reply) => taken.push(reply),
+            Attempt::Swept => swept.push(Expected::Id(id)),
+            Attempt::Left => {}
         }
         next = id.next().and_then(|id| row_from(&member, id));
     }
@@ -131,28 +136,28 @@ fn delivery_time(call: &mut Call, asked: Span) -> Span {
     if asked.high < 0 { call.now } else { asked.earlier_of(call.now) }
 }
 
-fn attempt(member: &mut Member, call: &mut Call) {
+fn announce(member: &mut Member, call: &mut Call) {
     if call.has(Behaviour::ActiveTime) {
         member.show_up(call, Some(Bug::EmptyClaimConsumerNotReplicated));
     }
 }
 
 impl Claim {
-    fn read(call: &mut Call, args: &mut Args, bad_min_idle: &'static str) -> Result<Claim> {
-        let min_idle = call.integer_or(args.next()?, bad_min_idle)?.max(0);
+    fn new(call: &mut Call, min_idle: &[u8], bad_min_idle: &'static str) -> Result<Claim> {
+        let min_idle = call.integer_or(min_idle, bad_min_idle)?.max(0);
         Ok(Claim { min_idle, delivered: call.now, retry_count: None, force: false, just_id: false })
     }
 
-    fn apply(&self, member: &mut Member, call: &mut Call, id: Id) -> Outcome {
+    fn apply(&self, member: &mut Member, call: &mut Call, id: Id) -> Attempt {
         let fields = member.entries.get(id);
         if fields.is_none() && call.has(Behaviour::ClaimSweepsDeleted) {
-            return if member.sweep(call, id) { Outcome::Swept } else { Outcome::Left };
+            return if member.sweep(call, id) { Attempt::Swept } else { Attempt::Left };
         }
         let count = match member.group.pending().get(&id) {
             Some(row) => {
                 let unowned = call.note_if(row.owner.is_none(), Situation::Unowned);
                 if !unowned && !call.is_idle(id, row.delivered, self.min_idle) {
-                    return Outcome::Left;
+                    return Attempt::Left;
                 }
                 call.note_if(row.owner.as_ref() == Some(member.name), Situation::OwnEntry);
                 call.note_if(fields.is_none(), Situation::DeletedEntry);
@@ -161,7 +166,7 @@ impl Claim {
             None => {
                 call.note(Situation::NotPending);
                 if !self.force || fields.is_none() {
-                    return Outcome::Left;
+                    return Attempt::Left;
                 }
                 1
             }
@@ -174,7 +179,7 @@ impl Claim {
         call.note(Situation::Claimed);
         member.show_up(call, None);
         member.take(call, id, self.delivered, count);
-        Outcome::Taken(match fields {
+        Attempt::Taken(match fields {
             _ if self.just_id => Expected::Id(id),
             Some(fields) => Expected::entry((id, fields)),
             None => Expected::NilBulk,

@@ -1,8 +1,8 @@
 //! XDEL, XDELEX and XACKDEL, and the policies for entries that groups still refer to.
 
 use super::Call;
-use super::args::Args;
 use crate::error::{Result, SYNTAX, require};
+use crate::syntax::{Keyword, Request};
 use crate::{Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, word};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -14,24 +14,21 @@ pub enum Policy {
 }
 
 impl Policy {
-    const OPTIONS: [(Policy, Situation); 3] = [
-        (Policy::KeepReferences, Situation::Keepref),
-        (Policy::DropReferences, Situation::Delref),
-        (Policy::OnlyAcked, Situation::Acked),
+    const KEYWORDS: [(Policy, Keyword); 3] = [
+        (Policy::KeepReferences, Keyword::Keepref),
+        (Policy::DropReferences, Keyword::Delref),
+        (Policy::OnlyAcked, Keyword::Acked),
     ];
 
-    /// Reads a policy into `slot`, if one comes next and it is the first.
-    pub fn read(slot: &mut Option<Policy>, call: &mut Call, args: &mut Args) -> bool {
-        if slot.is_some() {
-            return false;
-        }
-        *slot = Policy::OPTIONS.iter().find(|option| args.option(call, option.1, 0)).map(|o| o.0);
-        slot.is_some()
+    /// Puts a policy into `slot`, and tells whether the option is one and is the first.
+    pub fn read(slot: &mut Option<Policy>, keyword: Option<Keyword>) -> bool {
+        let named = Policy::KEYWORDS.iter().find(|own| Some(own.1) == keyword);
+        named.is_some_and(|(policy, _)| slot.replace(*policy).is_none())
     }
 
     /// The option that asks for the policy, unless it is the default.
     pub fn word(self) -> Option<Bytes> {
-        Policy::OPTIONS[1..].iter().find(|option| option.0 == self).map(|o| word(o.1.describe()))
+        Policy::KEYWORDS[1..].iter().find(|own| own.0 == self).map(|own| word(own.1.name()))
     }
 }
 
@@ -39,9 +36,11 @@ const ABSENT: Expected = Expected::Int(-1);
 const DELETED: Expected = Expected::Int(1);
 const STILL_REFERENCED: Expected = Expected::Int(2);
 
-pub fn xdel(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let Some(stream) = call.stream(keys, args.next()?)? else { return Ok(Expected::Int(0)) };
-    let deleted = call.ids(args.0)?.into_iter().filter(|&id| delete(stream, call, id)).count();
+pub fn xdel(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key] = request.head()?;
+    let Some(stream) = call.stream(keys, key)? else { return Ok(Expected::Int(0)) };
+    let deleted =
+        call.ids(request.list())?.into_iter().filter(|&id| delete(stream, call, id)).count();
     call.note_size(deleted);
     if deleted > 0 {
         call.log_verbatim(None);
@@ -49,9 +48,10 @@ pub fn xdel(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
     Ok(Expected::count(deleted))
 }
 
-pub fn xdelex(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let stream = call.stream(keys, args.next()?)?;
-    let (policy, ids) = policy_and_ids(call, args)?;
+pub fn xdelex(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key] = request.head()?;
+    let stream = call.stream(keys, key)?;
+    let (policy, ids) = policy_and_ids(call, request)?;
     let Some(stream) = stream else { return Ok(Expected::List(vec![ABSENT; ids.len()])) };
     let (length, mut dropped_rows) = (stream.length(), false);
     let replies = Expected::list(call.ids(ids)?.into_iter().map(|id| {
@@ -71,9 +71,10 @@ pub fn xdelex(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
     Ok(replies)
 }
 
-pub fn xackdel(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (stream, name) = (call.stream(keys, args.next()?)?, args.next()?);
-    let (policy, ids) = policy_and_ids(call, args)?;
+pub fn xackdel(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, name] = request.head()?;
+    let stream = call.stream(keys, key)?;
+    let (policy, ids) = policy_and_ids(call, request)?;
     call.risks(ids.len() > 8, Bug::AckdelManyIdsOverflow);
     let Some(stream) = stream.filter(|stream| stream.groups.contains_key(name)) else {
         return Ok(Expected::List(vec![ABSENT; ids.len()]));
@@ -95,18 +96,21 @@ pub fn xackdel(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<E
     Ok(Expected::List(replies))
 }
 
-fn policy_and_ids<'a>(call: &mut Call, mut args: Args<'a>) -> Result<(Policy, &'a [Bytes])> {
+fn policy_and_ids<'a>(call: &mut Call, request: &Request<'a>) -> Result<(Policy, &'a [Bytes])> {
     const BAD_COUNT: &str = "ERR Number of IDs must be a positive integer";
     let (mut policy, mut ids) = (None, None);
-    while !args.is_empty() {
-        if !Policy::read(&mut policy, call, &mut args) {
-            require(args.keyword("IDS", 1), SYNTAX)?;
-            let count = call.integer_or(args.next()?, BAD_COUNT)?;
-            require(count > 0, BAD_COUNT)?;
-            let listed = args.take(count as usize);
-            ids = Some(
-                listed.ok_or("ERR The `numids` parameter must match the number of arguments")?,
-            );
+    for clause in request.clauses() {
+        match (call.option(&clause), clause.values) {
+            (Some(Keyword::Ids), [count, listed @ ..]) => {
+                let count = call.integer_or(count, BAD_COUNT)?;
+                require(count > 0, BAD_COUNT)?;
+                require(
+                    count == listed.len() as i64,
+                    "ERR The `numids` parameter must match the number of arguments",
+                )?;
+                ids = Some(listed);
+            }
+            (keyword, _) => require(Policy::read(&mut policy, keyword), SYNTAX)?,
         }
     }
     Ok((policy.unwrap_or_default(), ids.ok_or("ERR IDS option is required")?))

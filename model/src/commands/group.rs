@@ -1,21 +1,21 @@
 //! XGROUP.
 
-use super::args::{Args, is};
 use super::member::existing_group;
 use super::{Call, progress, subcommand};
 use crate::error::{Result, require};
-use crate::{Behaviour, Expected, Group, Id, Keyspace, Situation, Stream};
+use crate::syntax::{Keyword, Request, forms};
+use crate::{Behaviour, Command, Expected, Group, Id, Keyspace, Situation, Stream};
 
-pub fn create(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, name, cursor) = (args.next()?, call.name(args.next()?), args.next()?);
-    let options = Options::read(call, args, true)?;
+pub fn create(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, name, cursor] = request.head()?;
+    let name = call.name(name);
+    let options = Options::read(call, request)?;
     let last_id = match options.makes_stream {
-        true => keys.stream(key)?.map_or(Id::ZERO, |stream| stream.last_id()),
+        true => keys.view(key)?.map_or(Id::ZERO, |stream| stream.last_id()),
         false => existing_stream(keys, call, key)?.last_id(),
     };
     options.check_length(call)?;
-    let cursor =
-        if call.note_if(cursor == b"$", Situation::Dollar) { last_id } else { call.id(cursor)? };
+    let cursor = if call.is_form(cursor, &forms::DOLLAR) { last_id } else { call.id(cursor)? };
 
     if keys.get(key).is_none() {
         call.stir(key);
@@ -29,12 +29,12 @@ pub fn create(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
     Ok(Expected::OK)
 }
 
-pub fn setid(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, name, cursor) = (args.next()?, args.next()?, args.next()?);
-    let options = Options::read(call, args, false)?;
+pub fn setid(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, name, cursor] = request.head()?;
+    let options = Options::read(call, request)?;
     let (entries, group) = existing_group(existing_stream(keys, call, key)?, call, key, name)?;
     options.check_length(call)?;
-    let is_last = call.note_if(cursor == b"$", Situation::Dollar);
+    let is_last = call.is_form(cursor, &forms::DOLLAR);
     let cursor = if is_last { entries.last_id } else { call.id_or_edge(cursor, 0)? };
 
     call.note_if(cursor < group.cursor, Situation::CursorBack);
@@ -45,8 +45,8 @@ pub fn setid(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Exp
     Ok(Expected::OK)
 }
 
-pub fn destroy(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, name) = (args.next()?, args.next()?);
+pub fn destroy(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, name] = request.head()?;
     let Some(group) = existing_stream(keys, call, key)?.groups.remove(name) else {
         call.note(Situation::MissingGroup);
         return Ok(Expected::Int(0));
@@ -57,8 +57,9 @@ pub fn destroy(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<E
     Ok(Expected::Int(1))
 }
 
-pub fn createconsumer(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, name, consumer) = (args.next()?, args.next()?, call.name(args.next()?));
+pub fn createconsumer(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, name, consumer] = request.head()?;
+    let consumer = call.name(consumer);
     let (_, group) = existing_group(existing_stream(keys, call, key)?, call, key, name)?;
     let is_new = group.add_consumer(consumer, call.now);
     if call.note_if(is_new, Situation::NewConsumer) {
@@ -67,10 +68,10 @@ pub fn createconsumer(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> R
     Ok(Expected::flag(is_new))
 }
 
-pub fn delconsumer(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, name) = (args.next()?, args.next()?);
+pub fn delconsumer(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, name, consumer] = request.head()?;
     let (_, group) = existing_group(existing_stream(keys, call, key)?, call, key, name)?;
-    let dropped = group.remove_consumer(call.name(args.next()?));
+    let dropped = group.remove_consumer(call.name(consumer));
     call.note_size(dropped.unwrap_or(0));
     call.note_if(dropped > Some(0), Situation::DroppedPending);
     if !call.note_if(dropped.is_none(), Situation::MissingConsumer) {
@@ -79,7 +80,7 @@ pub fn delconsumer(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Resu
     Ok(Expected::count(dropped.unwrap_or(0)))
 }
 
-pub fn help(_: &mut Keyspace, _: &mut Call, _: Args) -> Result<Expected> {
+pub fn help(_: &mut Keyspace, _: &mut Call, _: &Request) -> Result<Expected> {
     Ok(Expected::Help(&[
         "XGROUP CREATE key group id|$ [MKSTREAM] [ENTRIESREAD n]",
         "XGROUP SETID key group id|$ [ENTRIESREAD n]",
@@ -98,24 +99,25 @@ struct Options {
 }
 
 impl Options {
-    fn read(call: &mut Call, mut args: Args, creating: bool) -> Result<Options> {
-        let counters = call.has(Behaviour::Counters);
-        let most = usize::from(creating) + 2 * usize::from(counters);
-        let mut options = Options { too_many: args.0.len() > most, ..Options::default() };
+    fn read(call: &mut Call, request: &Request) -> Result<Options> {
+        let creates = request.command() == Command::XgroupCreate;
+        let most = usize::from(creates) + 2 * usize::from(call.has(Behaviour::Counters));
+        let mut options =
+            Options { too_many: request.after_head().len() > most, ..Options::default() };
         if options.too_many && !call.has(Behaviour::ArgumentsFirst) {
-            let has_counter = args.0.iter().rev().skip(1).any(|word| is(word, "ENTRIESREAD"));
-            call.note_if(has_counter, Situation::BeyondProfile);
+            let is_beyond = request.clauses().any(|clause| clause.is_beyond(&call.setup.profile));
+            call.note_if(is_beyond, Situation::BeyondProfile);
             return Ok(options);
         }
-        while !args.is_empty() {
-            if creating && args.option(call, Situation::Mkstream, 0) {
-                options.makes_stream = true;
-            } else if args.option(call, Situation::Entriesread, 1) {
-                let given = call.integer(args.next()?)?;
-                require(given >= -1, "ERR value for ENTRIESREAD must be positive or -1")?;
-                options.entries_read = (given >= 0).then_some(given);
-            } else {
-                return Err(subcommand::malformed(call));
+        for clause in request.clauses() {
+            match call.option(&clause) {
+                Some(Keyword::Mkstream) => options.makes_stream = true,
+                Some(Keyword::Entriesread) => {
+                    let given = call.integer(clause.value())?;
+                    require(given >= -1, "ERR value for ENTRIESREAD must be positive or -1")?;
+                    options.entries_read = (given >= 0).then_some(given);
+                }
+                _ => return Err(subcommand::malformed(call)),
             }
         }
         Ok(options)

@@ -1,9 +1,9 @@
 //! Idempotent producers: the IDMP options of XADD, XCFGSET and XIDMPRECORD.
 
 use super::Call;
-use super::args::Args;
 use crate::error::{NO_SUCH_KEY, Result, SYNTAX, require};
 use crate::state::Token;
+use crate::syntax::{Clause, Keyword, Request};
 use crate::{Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, word};
 
 /// Who sends an entry, and by what name, unless the content is to tell.
@@ -13,30 +13,19 @@ pub struct Sender<'a> {
 }
 
 impl<'a> Sender<'a> {
-    /// Reads IDMP or IDMPAUTO into `slot`, if one comes next.
-    pub fn read(
-        slot: &mut Option<Sender<'a>>,
-        call: &mut Call,
-        args: &mut Args<'a>,
-    ) -> Result<bool> {
-        let named = args.option(call, Situation::Idmp, 2);
-        if !named && !args.option(call, Situation::Idmpauto, 1) {
-            return Ok(false);
-        }
-        require(slot.is_none(), "ERR syntax error, IDMP/IDMPAUTO specified multiple times")?;
-        let producer = args.next()?;
-        let message = if named { Some(args.next()?) } else { None };
-        let no_producer = match named {
-            true => "ERR syntax error, IDMP requires a non-empty producer ID",
-            false => "ERR syntax error, IDMPAUTO requires a non-empty producer ID",
+    /// Reads IDMP or IDMPAUTO.
+    pub fn read(clause: &Clause<'a>) -> Result<Sender<'a>> {
+        let (producer, message) = (clause.values.first().ok_or(SYNTAX)?, clause.values.get(1));
+        let no_producer = match message {
+            Some(_) => "ERR syntax error, IDMP requires a non-empty producer ID",
+            None => "ERR syntax error, IDMPAUTO requires a non-empty producer ID",
         };
         require(!producer.is_empty(), no_producer)?;
         require(
             message.is_none_or(|message| !message.is_empty()),
             "ERR syntax error, IDMP requires a non-empty idempotent ID",
         )?;
-        *slot = Some(Sender { producer, message });
-        Ok(true)
+        Ok(Sender { producer, message })
     }
 
     pub fn words(&self) -> Vec<Bytes> {
@@ -77,26 +66,30 @@ impl<'a> Sender<'a> {
     }
 }
 
-pub fn xcfgset(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let settings = &mut call.stream(keys, args.next()?)?.ok_or(NO_SUCH_KEY)?.idempotency;
-    require(!args.is_empty(), "ERR At least one parameter must be specified")?;
+pub fn xcfgset(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key] = request.head()?;
+    let settings = &mut call.stream(keys, key)?.ok_or(NO_SUCH_KEY)?.idempotency;
+    require(!request.after_head().is_empty(), "ERR At least one parameter must be specified")?;
     let (mut duration, mut max_size) = (None, None);
-    while !args.is_empty() {
-        if args.keyword("IDMP-DURATION", 1) {
-            require(duration.is_none(), "ERR IDMP-DURATION specified multiple times")?;
-            let seconds = *duration.insert(call.integer(args.next()?)?);
-            require(
-                (1..=86_400).contains(&seconds),
-                "ERR IDMP-DURATION must be between 1 and 86400 seconds",
-            )?;
-        } else {
-            require(args.keyword("IDMP-MAXSIZE", 1), SYNTAX)?;
-            require(max_size.is_none(), "ERR IDMP-MAXSIZE specified multiple times")?;
-            let size = *max_size.insert(call.integer(args.next()?)?);
-            require(
-                (1..=10_000).contains(&size),
-                "ERR IDMP-MAXSIZE must be between 1 and 10000 entries",
-            )?;
+    for clause in request.clauses() {
+        match call.option(&clause) {
+            Some(Keyword::IdmpDuration) => {
+                require(duration.is_none(), "ERR IDMP-DURATION specified multiple times")?;
+                let seconds = *duration.insert(call.integer(clause.value())?);
+                require(
+                    (1..=86_400).contains(&seconds),
+                    "ERR IDMP-DURATION must be between 1 and 86400 seconds",
+                )?;
+            }
+            Some(Keyword::IdmpMaxsize) => {
+                require(max_size.is_none(), "ERR IDMP-MAXSIZE specified multiple times")?;
+                let size = *max_size.insert(call.integer(clause.value())?);
+                require(
+                    (1..=10_000).contains(&size),
+                    "ERR IDMP-MAXSIZE must be between 1 and 10000 entries",
+                )?;
+            }
+            _ => return Err(SYNTAX.into()),
         }
     }
     let wanted = (duration.unwrap_or(settings.duration_s), max_size.unwrap_or(settings.max_size));
@@ -108,9 +101,9 @@ pub fn xcfgset(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<E
     Ok(Expected::OK)
 }
 
-pub fn xidmprecord(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, producer, message) = (args.next()?, args.next()?, args.next()?);
-    let id = call.id(args.next()?)?;
+pub fn xidmprecord(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, producer, message, id] = request.head()?;
+    let id = call.id(id)?;
     require(!producer.is_empty(), "ERR producer ID must be non-empty")?;
     require(!message.is_empty(), "ERR idempotent ID must be non-empty")?;
     let stream = call.stream(keys, key)?.ok_or(NO_SUCH_KEY)?;

@@ -1,20 +1,21 @@
 //! XINFO.
 
-use super::args::Args;
 use super::member::existing_group;
 use super::{Call, progress, subcommand};
 use crate::error::{NO_SUCH_KEY, Result};
+use crate::syntax::{Keyword, Request};
 use crate::{Behaviour, Bytes, Consumer, Expected, Group, Keyspace, Situation, Span, Stream};
 
 type Record = Vec<(&'static str, Expected)>;
 
 const DEFAULT_FULL_COUNT: usize = 10;
 
-pub fn stream(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let stream = &*call.stream(keys, args.next()?)?.ok_or(NO_SUCH_KEY)?;
+pub fn stream(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key] = request.head()?;
+    let stream = call.view(keys, key)?.ok_or(NO_SUCH_KEY)?;
     call.note_if(stream.entries.is_empty(), Situation::EmptyStream);
     let mut record = header(stream, call);
-    if args.is_empty() {
+    if request.after_head().is_empty() {
         let entry = |entry: Option<_>| entry.map_or(Expected::NilBulk, Expected::entry);
         record.extend([
             ("groups", Expected::count(stream.groups.len())),
@@ -24,15 +25,19 @@ pub fn stream(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
         return Ok(Expected::Record(record));
     }
 
-    let count = match (args.option(call, Situation::Full, 0), args.0.len()) {
-        (true, 0) => DEFAULT_FULL_COUNT,
-        (true, 2) if args.option(call, Situation::Count, 1) => match call.integer(args.next()?)? {
-            ..0 => DEFAULT_FULL_COUNT,
-            0 => usize::MAX,
-            count => count as usize,
-        },
-        _ => return Err(subcommand::malformed(call)),
-    };
+    if !request.has(Keyword::Full) || !request.tail().is_empty() {
+        return Err(subcommand::malformed(call));
+    }
+    let mut count = DEFAULT_FULL_COUNT;
+    for clause in request.clauses() {
+        if call.option(&clause) == Some(Keyword::Count) {
+            count = match call.integer(clause.value())? {
+                ..0 => DEFAULT_FULL_COUNT,
+                0 => usize::MAX,
+                count => count as usize,
+            };
+        }
+    }
     let entries = call.first(count, stream.entries().map(Expected::entry));
     let groups =
         stream.groups.iter().map(|(name, group)| full_group(stream, name, group, call, count));
@@ -40,8 +45,9 @@ pub fn stream(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
     Ok(Expected::Record(record))
 }
 
-pub fn groups(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let stream = &*call.stream(keys, args.next()?)?.ok_or(NO_SUCH_KEY)?;
+pub fn groups(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key] = request.head()?;
+    let stream = call.view(keys, key)?.ok_or(NO_SUCH_KEY)?;
     Ok(Expected::list(stream.groups.iter().map(|(name, group)| {
         let mut record = Record::with_capacity(6);
         record.extend([
@@ -54,10 +60,10 @@ pub fn groups(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
     })))
 }
 
-pub fn consumers(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let key = args.next()?;
+pub fn consumers(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, name] = request.head()?;
     let stream = call.stream(keys, key)?.ok_or(NO_SUCH_KEY)?;
-    let (_, group) = existing_group(stream, call, key, args.next()?)?;
+    let (_, group) = existing_group(stream, call, key, name)?;
     Ok(Expected::list(group.consumers().iter().map(|(name, consumer)| {
         let mut record = vec![
             ("name", Expected::Bulk(name.clone())),
@@ -72,7 +78,7 @@ pub fn consumers(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result
     })))
 }
 
-pub fn help(_: &mut Keyspace, _: &mut Call, _: Args) -> Result<Expected> {
+pub fn help(_: &mut Keyspace, _: &mut Call, _: &Request) -> Result<Expected> {
     Ok(Expected::Help(&[
         "XINFO STREAM key [FULL [COUNT n]]",
         "XINFO GROUPS key",

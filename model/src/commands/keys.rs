@@ -1,46 +1,50 @@
 //! The general commands that create, move, replace and remove streams.
 
+use std::sync::Arc;
+
 use super::Call;
-use super::args::Args;
 use crate::error::{NO_SUCH_KEY, Result, SYNTAX, require};
+use crate::syntax::{Keyword, Request};
 use crate::{Behaviour, Bytes, Expected, Group, Keyspace, Situation, Value};
 
-pub fn del(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
-    call.note_if(args.0.len() > 1, Situation::SeveralKeys);
-    let deleted = args.0.iter().filter_map(|key| take(keys, call, key)).count();
+pub fn del(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    call.note_if(request.list().len() > 1, Situation::SeveralKeys);
+    let deleted = request.list().iter().filter_map(|key| take(keys, call, key)).count();
     if deleted > 0 {
         call.log_verbatim(None);
     }
     Ok(Expected::count(deleted))
 }
 
-pub fn exists(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
-    call.note_if(args.0.len() > 1, Situation::SeveralKeys);
-    Ok(Expected::count(args.0.iter().filter(|key| keys.values.contains_key(*key)).count()))
+pub fn exists(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    call.note_if(request.list().len() > 1, Situation::SeveralKeys);
+    Ok(Expected::count(request.list().iter().filter(|key| keys.values.contains_key(*key)).count()))
 }
 
-pub fn type_of(keys: &mut Keyspace, _: &mut Call, mut args: Args) -> Result<Expected> {
-    Ok(Expected::Status(match keys.values.get(args.next()?) {
+pub fn type_of(keys: &mut Keyspace, _: &mut Call, request: &Request) -> Result<Expected> {
+    let [key] = request.head()?;
+    Ok(Expected::Status(match keys.values.get(key) {
         Some(Value::Stream(_)) => "stream",
         Some(Value::String) => "string",
         None => "none",
     }))
 }
 
-pub fn set(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    put(keys, call, args.next()?, Value::String);
+pub fn set(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, _] = request.head()?;
+    put(keys, call, key, Value::String);
     Ok(Expected::OK)
 }
 
-pub fn rename(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (from, to) = (args.next()?, args.next()?);
+pub fn rename(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [from, to] = request.head()?;
     let mut value = keys.values.remove(from).ok_or(NO_SUCH_KEY)?;
     if call.note_if(from == to, Situation::RepeatedKey) {
         keys.values.insert(to.clone(), value);
         return Ok(Expected::OK);
     }
     let is_stream = if let Value::Stream(stream) = &mut value {
-        stream.idempotency.renamed = true;
+        Arc::make_mut(stream).idempotency.renamed = true;
         true
     } else {
         false
@@ -52,19 +56,20 @@ pub fn rename(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Ex
     Ok(Expected::OK)
 }
 
-pub fn copy(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (from, to) = (args.next()?, args.next()?);
-    let replaces = !args.is_empty();
-    while !args.is_empty() {
-        require(args.option(call, Situation::Replace, 0), SYNTAX)?;
+pub fn copy(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [from, to] = request.head()?;
+    for clause in request.clauses() {
+        require(call.option(&clause) == Some(Keyword::Replace), SYNTAX)?;
     }
     require(from != to, "ERR source and destination objects are the same")?;
-    let value = keys.values.get(from).filter(|_| replaces || !keys.values.contains_key(to));
-    let Some(mut copy) = value.cloned() else { return Ok(Expected::Int(0)) };
+    if keys.values.contains_key(to) && !request.has(Keyword::Replace) {
+        return Ok(Expected::Int(0));
+    }
+    let Some(mut copy) = keys.values.get(from).cloned() else { return Ok(Expected::Int(0)) };
     if let Value::Stream(stream) = &mut copy
         && !call.has(Behaviour::CopyKeepsTies)
     {
-        stream.groups.values_mut().for_each(Group::forget_turns);
+        Arc::make_mut(stream).groups.values_mut().for_each(Group::forget_turns);
     }
     put(keys, call, to, copy);
     Ok(Expected::Int(1))

@@ -98,7 +98,7 @@ impl Member<'_> {
         let counters = call.has(Behaviour::Counters);
         call.log(call.now, omitted_by, || {
             let read = [word("ENTRIESREAD"), digits(self.group.entries_read.unwrap_or(-1))];
-            let read = read.into_iter().filter(|_| counters);
+            let read = counters.then_some(read).into_iter().flatten();
             self.group_command("SETID", [self.group.cursor.to_bytes()].into_iter().chain(read))
         });
     }

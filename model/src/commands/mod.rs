@@ -1,8 +1,7 @@
-//! The commands, one file a family. Each parses its arguments and checks them in the order that
+//! The commands, one file a family. Each checks its values and the state in the order that
 //! servers do, because that order decides which error a command with two mistakes gets.
 
 mod add;
-mod args;
 mod call;
 mod claim;
 mod delete;
@@ -20,11 +19,10 @@ mod read_group;
 mod subcommand;
 mod table;
 mod trim;
+mod values;
 
-pub use args::integer;
 pub use call::Observed;
 pub(crate) use call::{Call, Trace};
 pub(crate) use progress::entries_read_given;
 pub(crate) use read::{Read, serve_woken};
 pub(crate) use read_group::{has_claimable, has_unread};
-pub use table::Command;

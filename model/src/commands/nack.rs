@@ -1,34 +1,37 @@
 //! XNACK: giving entries back to the group.
 
 use super::Call;
-use super::args::{Args, is};
 use super::member::needed_group;
 use crate::error::{Result, require};
+use crate::syntax::{Keyword, Request};
 use crate::{Error, Expected, Keyspace, Situation, Span};
 
-pub fn xnack(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
+pub fn xnack(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
     const BAD_COUNT: &str = "ERR numids must be a positive integer";
-    let key = args.next()?;
-    let (entries, group) = needed_group(keys, call, key, args.next()?)?;
-    let new_count: fn(i64) -> i64 = match args.next()? {
-        mode if is(mode, "SILENT") => |count| (count - 1).max(0),
-        mode if is(mode, "FAIL") => |count| count,
-        mode if is(mode, "FATAL") => |_| i64::MAX,
-        _ => return Err("ERR mode must be SILENT, FAIL, or FATAL".into()),
+    let [key, name, mode] = request.head()?;
+    let (entries, group) = needed_group(keys, call, key, name)?;
+    call.note_case(mode);
+    let new_count: fn(i64) -> i64 = match () {
+        () if Keyword::Silent.is(mode) => |count| (count - 1).max(0),
+        () if Keyword::Fail.is(mode) => |count| count,
+        () if Keyword::Fatal.is(mode) => |_| i64::MAX,
+        () => return Err("ERR mode must be SILENT, FAIL, or FATAL".into()),
     };
     let (mut ids, mut retry_count, mut force) = (None, None, false);
-    while !args.is_empty() {
-        if args.keyword("IDS", 1) {
-            let count = call.integer_or(args.next()?, BAD_COUNT)?;
-            require((1..=i32::MAX.into()).contains(&count), BAD_COUNT)?;
-            ids = Some(args.take(count as usize).ok_or("ERR number of IDs doesn't match numids")?);
-        } else if args.option(call, Situation::Retrycount, 1) {
-            retry_count = Some(call.integer(args.next()?)?);
-            require(retry_count >= Some(0), "ERR Invalid RETRYCOUNT value, must be >= 0")?;
-        } else if args.option(call, Situation::Force, 0) {
-            force = true;
-        } else {
-            return Err(Error::with("ERR Unrecognized XNACK option '{}'", &[args.next()?]));
+    for clause in request.clauses() {
+        match (call.option(&clause), clause.values) {
+            (Some(Keyword::Ids), [count, listed @ ..]) => {
+                let count = call.integer_or(count, BAD_COUNT)?;
+                require((1..=i32::MAX.into()).contains(&count), BAD_COUNT)?;
+                require(count == listed.len() as i64, "ERR number of IDs doesn't match numids")?;
+                ids = Some(listed);
+            }
+            (Some(Keyword::Retrycount), [count]) => {
+                retry_count = Some(call.integer(count)?);
+                require(retry_count >= Some(0), "ERR Invalid RETRYCOUNT value, must be >= 0")?;
+            }
+            (Some(Keyword::Force), _) => force = true,
+            _ => return Err(Error::with("ERR Unrecognized XNACK option '{}'", &[clause.word])),
         }
     }
 

@@ -1,16 +1,17 @@
 //! XACK and XPENDING.
 
 use super::Call;
-use super::args::Args;
 use super::member::{find_group, needed_group};
 use crate::error::{Result, SYNTAX, require};
+use crate::syntax::{Keyword, Request};
 use crate::{Expected, Group, Id, Keyspace, Situation, Span, digits};
 
-pub fn xack(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let Some((entries, group)) = find_group(keys, call, args.next()?, args.next()?)? else {
+pub fn xack(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, name] = request.head()?;
+    let Some((entries, group)) = find_group(keys, call, key, name)? else {
         return Ok(Expected::Int(0));
     };
-    let mut ids = call.ids(args.0)?;
+    let mut ids = call.ids(request.list())?;
     ids.retain(|&id| group.remove(id));
     call.note_if(ids.iter().any(|&id| entries.get(id).is_none()), Situation::DeletedEntry);
     call.note_size(ids.len());
@@ -20,20 +21,22 @@ pub fn xack(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expe
     Ok(Expected::count(ids.len()))
 }
 
-pub fn xpending(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let (key, name) = (args.next()?, args.next()?);
-    if args.is_empty() {
+pub fn xpending(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key, name] = request.head()?;
+    if request.after_head().is_empty() {
         let (_, group) = needed_group(keys, call, key, name)?;
         call.note_size(group.pending().len());
         return Ok(summary(group));
     }
     call.note(Situation::Range);
-    require((3..=6).contains(&args.0.len()), SYNTAX)?;
-    let min_idle =
-        if args.option(call, Situation::Idle, 1) { call.integer(args.next()?)? } else { 0 };
-    let (start, end, count) = (args.next()?, args.next()?, args.next()?);
+    require((3..=6).contains(&request.after_head().len()), SYNTAX)?;
+    let min_idle = match request.option(Keyword::Idle) {
+        Some(clause) if call.option(&clause).is_some() => call.integer(clause.value())?,
+        _ => 0,
+    };
+    let [start, end, count, rest @ ..] = request.tail() else { return Err(SYNTAX.into()) };
     let (count, start, end) = (call.count(count)?, call.start(start)?, call.end(end)?);
-    let consumer = args.next().ok().map(|name| call.name(name));
+    let consumer = rest.first().map(|name| call.name(name));
     call.note_if(consumer.is_some(), Situation::OneConsumer);
 
     let (_, group) = needed_group(keys, call, key, name)?;

@@ -53,8 +53,10 @@ pub fn lag(entries: &Entries, group: &Group, call: &mut Call) -> Option<i64> {
     }
     call.note_if(group.cursor > entries.last_id, Situation::CursorPastEnd);
     let gap = has_gap_from(entries, call, group.cursor);
-    let read =
-        group.entries_read.filter(|_| !gap).or_else(|| position(entries, call, group.cursor));
+    let read = match group.entries_read {
+        Some(read) if !gap => Some(read),
+        _ => position(entries, call, group.cursor),
+    };
     let by_counters = read.map(|read| entries.added.wrapping_sub(read));
 
     // If all that the stream holds is unread, its length is the answer.

@@ -1,33 +1,39 @@
 //! XLEN, XRANGE and XREVRANGE.
 
 use super::Call;
-use super::args::Args;
 use crate::error::{Result, SYNTAX, require};
+use crate::syntax::{Keyword, Request};
 use crate::{Expected, Keyspace, Situation};
 
-pub fn xlen(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    Ok(Expected::count(call.stream(keys, args.next()?)?.map_or(0, |stream| stream.length())))
+pub fn xlen(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key] = request.head()?;
+    Ok(Expected::count(call.view(keys, key)?.map_or(0, |stream| stream.length())))
 }
 
-pub fn xrange(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
-    range(keys, call, args, false)
+pub fn xrange(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    range(keys, call, request, false)
 }
 
-pub fn xrevrange(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
-    range(keys, call, args, true)
+pub fn xrevrange(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    range(keys, call, request, true)
 }
 
-fn range(keys: &mut Keyspace, call: &mut Call, mut args: Args, reverse: bool) -> Result<Expected> {
-    let (key, from, to) = (args.next()?, args.next()?, args.next()?);
+fn range(
+    keys: &mut Keyspace,
+    call: &mut Call,
+    request: &Request,
+    reverse: bool,
+) -> Result<Expected> {
+    let [key, from, to] = request.head()?;
     let (start, end) = if reverse { (to, from) } else { (from, to) };
     let (start, end) = (call.start(start)?, call.end(end)?);
     let mut count = usize::MAX;
-    while !args.is_empty() {
-        require(args.option(call, Situation::Count, 1), SYNTAX)?;
-        count = call.count(args.next()?)?;
+    for clause in request.clauses() {
+        require(call.option(&clause) == Some(Keyword::Count), SYNTAX)?;
+        count = call.count(clause.value())?;
     }
 
-    let Some(stream) = call.stream(keys, key)? else { return Ok(Expected::list([])) };
+    let Some(stream) = call.view(keys, key)? else { return Ok(Expected::list([])) };
     call.note_if(start > end, Situation::ReversedRange);
     let entries = stream.entries.between(start, end).map(Expected::entry);
     Ok(match (count, reverse) {

@@ -1,16 +1,14 @@
 //! XREAD and XREADGROUP: their arguments, and what they do for a reader that waited.
 
-use std::ops::Range;
-
 use super::Call;
-use super::args::Args;
 use super::member::{Member, find_group};
 use super::read_group::{self, GroupOptions};
 use crate::error::{Result, SYNTAX, require};
-use crate::{Behaviour, Bug, Bytes, Error, Expected, Id, Keyspace, Situation, Stream};
+use crate::syntax::{Keyword, Request, forms};
+use crate::{Behaviour, Bug, Bytes, Command, Error, Expected, Id, Keyspace, Situation, Stream};
 
 /// Where a read of one key starts.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum From {
     After(Id),
     /// `+`
@@ -20,7 +18,7 @@ enum From {
 }
 
 /// A read whose arguments have been checked. A blocked reader keeps one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Read {
     keys: Vec<(Bytes, From)>,
     count: Option<usize>,
@@ -31,61 +29,50 @@ pub(crate) struct Read {
 /// Without COUNT, a reader that does not retry gets at most this many entries when it is woken.
 const WOKEN_COUNT: usize = 1000;
 
-pub fn xread(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
-    Read::parse(keys, call, args, false)?.start(keys, call)
-}
-
-pub fn xreadgroup(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
-    Read::parse(keys, call, args, true)?.start(keys, call)
-}
-
-/// The keys are the first half of what follows STREAMS, where that is not an option's value.
-pub fn key_positions(words: &[Bytes]) -> Range<usize> {
-    let mut args = Args(&words[1..]);
-    while !args.is_empty() && !args.keyword("STREAMS", 1) {
-        let options = [("GROUP", 2), ("COUNT", 1), ("BLOCK", 1), ("CLAIM", 1)];
-        let option = options.iter().find(|(keyword, values)| args.keyword(keyword, *values));
-        args.take(option.map_or(1, |(_, values)| *values));
-    }
-    let first = words.len() - args.0.len();
-    first..first + args.0.len().div_ceil(2)
+pub fn read(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    Read::parse(keys, call, request)?.start(keys, call)
 }
 
 impl Read {
-    fn parse(keys: &mut Keyspace, call: &mut Call, mut args: Args, grouped: bool) -> Result<Read> {
+    fn parse(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Read> {
+        let grouped = request.command() == Command::Xreadgroup;
         let mut read = Read { keys: Vec::new(), count: None, timeout_ms: None, group: None };
-        let (mut names, mut acks, mut claim_after) = (None, true, None);
-        let only_grouped = |option: &str| {
-            let template =
-                "ERR The {} option is only supported by XREADGROUP. You called XREAD instead.";
-            if grouped { Ok(()) } else { Err(Error::with(template, &[option.as_bytes()])) }
-        };
-        while !args.keyword("STREAMS", 1) {
-            if args.option(call, Situation::Count, 1) {
-                read.count = Some(call.count(args.next()?)?).filter(|&count| count > 0);
-            } else if args.option(call, Situation::Block, 1) {
-                read.timeout_ms = Some(timeout(call, args.next()?)?);
-            } else if args.keyword("GROUP", 2) {
-                only_grouped("GROUP")?;
-                names = Some((args.next()?.clone(), call.name(args.next()?).clone()));
-            } else if args.option(call, Situation::Noack, 0) {
-                only_grouped("NOACK")?;
-                acks = false;
-            } else if args.option(call, Situation::Claim, 1) {
-                only_grouped("CLAIM")?;
-                let error = "ERR min-idle-time is not an integer or out of range";
-                claim_after = Some(call.integer_or(args.next()?, error)?);
-                require(claim_after >= Some(0), "ERR min-idle-time must be a positive integer")?;
-            } else {
-                return Err(SYNTAX.into());
+        let (mut names, mut acks, mut claim_after, mut streams) = (None, true, None, None);
+        for clause in request.clauses() {
+            let keyword = call.option(&clause).ok_or(SYNTAX)?;
+            if !request.command().keywords().contains(&keyword) {
+                let template =
+                    "ERR The {} option is only supported by XREADGROUP. You called XREAD instead.";
+                return Err(Error::with(template, &[keyword.name().as_bytes()]));
+            }
+            match (keyword, clause.values) {
+                (Keyword::Count, [count]) => {
+                    read.count = Some(call.count(count)?).filter(|&count| count > 0)
+                }
+                (Keyword::Block, [ms]) => read.timeout_ms = Some(timeout(call, ms)?),
+                (Keyword::Group, [group, consumer]) => {
+                    names = Some((group.clone(), call.name(consumer).clone()))
+                }
+                (Keyword::Noack, _) => acks = false,
+                (Keyword::Claim, [min_idle]) => {
+                    let error = "ERR min-idle-time is not an integer or out of range";
+                    claim_after = Some(call.integer_or(min_idle, error)?);
+                    require(
+                        claim_after >= Some(0),
+                        "ERR min-idle-time must be a positive integer",
+                    )?;
+                }
+                (Keyword::Streams | Keyword::GroupStreams, values) => streams = Some(values),
+                _ => return Err(SYNTAX.into()),
             }
         }
-        require(args.0.len().is_multiple_of(2), unbalanced(call, grouped))?;
+        let streams = streams.ok_or(SYNTAX)?;
+        require(streams.len().is_multiple_of(2), unbalanced(call, grouped))?;
         require(names.is_some() || !grouped, "ERR Missing GROUP option for XREADGROUP")?;
         read.group =
             names.map(|(name, consumer)| GroupOptions { name, consumer, acks, claim_after });
 
-        let (named, ids) = args.0.split_at(args.0.len() / 2);
+        let (named, ids) = streams.split_at(streams.len() / 2);
         call.note_if(named.len() > 1, Situation::SeveralKeys);
         for (key, id) in named.iter().zip(ids) {
             call.note_if(read.names(key), Situation::RepeatedKey);
@@ -110,7 +97,7 @@ impl Read {
             Some(group) if find_group(keys, call, key, &group.name)?.is_none() => {
                 Err(Error::with(NO_GROUP, &[key, &group.name]))
             }
-            _ => call.stream(keys, key).map(drop),
+            _ => call.view(keys, key).map(drop),
         }
     }
 
@@ -208,8 +195,8 @@ fn from(call: &mut Call, id: &[u8], stream: Option<&Stream>, grouped: bool) -> R
     const MEANINGLESS: &str = "ERR The {} ID is meaningless in the context of XREADGROUP: you want \
         to read the history of this consumer by specifying a proper ID, or use the > ID to get \
         new messages. The {} ID would just return an empty result set.";
-    let is_plus = id == b"+" && call.allows(Situation::Plus);
-    if call.note_if(id == b"$", Situation::Dollar) || call.note_if(is_plus, Situation::Plus) {
+    let is_plus = call.is_form(id, &forms::PLUS);
+    if is_plus || call.is_form(id, &forms::DOLLAR) {
         return match (grouped, is_plus) {
             (true, _) => Err(Error::with(MEANINGLESS, &[id, id])),
             (false, true) => check_last_entry(call, stream).map(|()| From::LastEntry),
@@ -250,7 +237,7 @@ pub(crate) fn serve_woken(
 ) -> Result<Option<Expected>> {
     let minds_key_loss = read.group.is_some() && call.has(Behaviour::KeyLossReleasesReaders);
     let retries = call.has(Behaviour::WokenReadersRetry);
-    let Some(stream) = keys.get(key).filter(|_| !retries) else {
+    let (Some(stream), false) = (keys.get(key), retries) else {
         if keys.get(key).is_none() && !minds_key_loss {
             return Ok(None);
         }

@@ -6,7 +6,7 @@ use super::member::{Member, one_more};
 use super::{Call, Read, progress};
 use crate::{Behaviour, Bug, Bytes, Expected, Fields, Id, Keyspace, Pending, Situation, Span};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct GroupOptions {
     pub name: Bytes,
     pub consumer: Bytes,
@@ -80,8 +80,8 @@ fn claim_idle(member: &mut Member, call: &mut Call, min_idle: i64, count: usize)
         let is_idle = wraps || call.is_idle(id, row.delivered, min_idle);
 
         call.note_if(row.owner.is_none(), Situation::Unowned);
-        match entries.get(id).filter(|_| is_idle) {
-            Some(fields) => {
+        match entries.get(id) {
+            Some(fields) if is_idle => {
                 call.note(Situation::Claimed);
                 replies.push(with_history(
                     (id, fields),
@@ -91,7 +91,7 @@ fn claim_idle(member: &mut Member, call: &mut Call, min_idle: i64, count: usize)
                 let count = one_more(call, row.count);
                 member.take(call, id, call.now, count);
             }
-            None => drop(call.note_if(is_idle, Situation::DeletedEntry)),
+            _ => drop(call.note_if(is_idle, Situation::DeletedEntry)),
         }
     }
     replies

@@ -1,9 +1,9 @@
 //! Errors for subcommands of XGROUP and XINFO that are unknown or malformed.
 
-use super::args::{Args, is};
 use super::{Call, group, info, member};
 use crate::error::{NO_SUCH_KEY, Result};
-use crate::{Behaviour, Bytes, Error, Expected, Keyspace};
+use crate::syntax::Request;
+use crate::{Behaviour, Bytes, Command, Error, Expected, Keyspace};
 
 pub fn no_such(words: &[Bytes]) -> Error {
     let family = words[0].to_ascii_uppercase();
@@ -21,14 +21,14 @@ pub fn malformed(call: &Call) -> Error {
 }
 
 /// Reached only where the key is looked up before the subcommand is checked.
-pub fn unknown(keys: &mut Keyspace, call: &mut Call, args: Args) -> Result<Expected> {
-    let subcommand = &call.words[1];
-    match (is(&call.words[0], "XINFO"), args.0) {
-        (true, _) if is(subcommand, "HELP") => return info::help(keys, call, args),
+pub fn unknown(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    use Command::*;
+    match (request.command().family() == Some(Xinfo), &call.words[2..]) {
+        (true, _) if request.command() == XinfoHelp => return info::help(keys, call, request),
         (true, [key, ..]) => drop(call.stream(keys, key)?.ok_or(NO_SUCH_KEY)?),
         (false, [key, name, ..]) => {
             let stream = group::existing_stream(keys, call, key)?;
-            if ["SETID", "CREATECONSUMER", "DELCONSUMER"].iter().any(|own| is(subcommand, own)) {
+            if [XgroupSetid, XgroupCreateconsumer, XgroupDelconsumer].contains(&request.command()) {
                 member::existing_group(stream, call, key, name)?;
             }
         }

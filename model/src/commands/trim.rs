@@ -1,11 +1,11 @@
 //! Trimming, by XTRIM or as part of XADD.
 
 use super::Call;
-use super::args::{Args, is};
 use super::delete::Policy;
 use crate::error::{Result, SYNTAX, require};
 use crate::state::Node;
-use crate::{Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, digits, word};
+use crate::syntax::{Clause, Keyword, Request, forms};
+use crate::{Bug, Bytes, Command, Expected, Id, Keyspace, Situation, Stream, digits, word};
 
 #[derive(Clone, Copy)]
 enum Threshold {
@@ -29,11 +29,12 @@ pub struct Trim {
     policy: Policy,
 }
 
-pub fn xtrim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Expected> {
-    let key = args.next()?;
+pub fn xtrim(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
+    let [key] = request.head()?;
     let mut options = TrimOptions::default();
-    while !args.is_empty() {
-        require(options.read(call, &mut args)?, SYNTAX)?;
+    for clause in request.clauses() {
+        let keyword = call.option(&clause);
+        require(options.read(call, keyword, &clause)?, SYNTAX)?;
     }
     let trim = options.finish(call, true)?;
     let (Some(trim), Some(stream)) = (trim, call.stream(keys, key)?) else {
@@ -44,27 +45,32 @@ pub fn xtrim(keys: &mut Keyspace, call: &mut Call, mut args: Args) -> Result<Exp
 }
 
 impl TrimOptions {
-    /// Reads one trimming option, if one comes next.
-    pub fn read(&mut self, call: &mut Call, args: &mut Args) -> Result<bool> {
-        let by_length = args.option(call, Situation::Maxlen, 1);
-        if by_length || args.option(call, Situation::Minid, 1) {
-            require(
-                self.threshold.is_none(),
-                "ERR syntax error, MAXLEN and MINID options at the same time are not compatible",
-            )?;
-            self.approximate = args.option(call, Situation::Approximate, 1);
-            if !self.approximate {
-                args.keyword("=", 1);
+    /// Reads an option, and tells whether it is one of trimming.
+    pub fn read(
+        &mut self,
+        call: &mut Call,
+        keyword: Option<Keyword>,
+        clause: &Clause,
+    ) -> Result<bool> {
+        let value = clause.value();
+        match keyword {
+            Some(by @ (Keyword::Maxlen | Keyword::Minid)) => {
+                require(
+                    self.threshold.is_none(),
+                    "ERR syntax error, MAXLEN and MINID options at the same time are not compatible",
+                )?;
+                self.approximate =
+                    matches!(clause.values, [sign, _] if call.is_form(sign, &forms::APPROXIMATE));
+                self.threshold = Some(if by == Keyword::Maxlen {
+                    Threshold::MaxLen(size(call, value, "ERR The MAXLEN argument must be >= 0.")?)
+                } else {
+                    Threshold::MinId(call.id(value)?)
+                });
             }
-            self.threshold = Some(if by_length {
-                Threshold::MaxLen(size(call, args, "ERR The MAXLEN argument must be >= 0.")?)
-            } else {
-                Threshold::MinId(call.id(args.next()?)?)
-            });
-        } else if args.option(call, Situation::Limit, 1) {
-            self.limit = Some(size(call, args, "ERR The LIMIT argument must be >= 0.")?);
-        } else {
-            return Ok(Policy::read(&mut self.policy, call, args));
+            Some(Keyword::Limit) => {
+                self.limit = Some(size(call, value, "ERR The LIMIT argument must be >= 0.")?)
+            }
+            _ => return Ok(Policy::read(&mut self.policy, keyword)),
         }
         Ok(true)
     }
@@ -95,8 +101,8 @@ impl TrimOptions {
     }
 }
 
-fn size(call: &mut Call, args: &mut Args, if_negative: &'static str) -> Result<usize> {
-    Ok(call.integer(args.next()?)?.try_into().map_err(|_| if_negative)?)
+fn size(call: &mut Call, text: &[u8], if_negative: &'static str) -> Result<usize> {
+    Ok(call.integer(text)?.try_into().map_err(|_| if_negative)?)
 }
 
 /// What a trim takes: entries, and the nodes that go if nothing is left in them.
@@ -128,7 +134,9 @@ impl Trim {
         for &id in &cut.ids {
             call.note_if(stream.is_pending(id), Situation::RemovedPending);
             let leaves_gap = id != stream.entries.first_id();
-            if let Some(node) = stream.entries.remove(id).filter(|_| leaves_gap) {
+            if let Some(node) = stream.entries.remove(id)
+                && leaves_gap
+            {
                 stream.entries.nodes.leave_tombstone(node, id);
             }
         }
@@ -144,7 +152,7 @@ impl Trim {
             }
         }
         // XADD is logged with its trim, even if that removed nothing here.
-        if !cut.ids.is_empty() || is(&call.words[0], "XADD") {
+        if !cut.ids.is_empty() || Command::identify(call.words) == Some(Command::Xadd) {
             self.log(key, stream, call, cut.ids.last().copied());
         }
         cut.ids.len()
@@ -212,12 +220,12 @@ impl Trim {
         self.take(stream, call, stream.entries().map(|(id, _)| id), &mut cut);
         call.note_if(cut.ids.len() > self.limit, Situation::CutShort);
         cut.ids.truncate(self.limit);
-        match observed.filter(|_| is_free) {
-            Some(removed) => cut.ids.truncate(removed.max(0) as usize),
+        match observed {
+            Some(removed) if is_free => cut.ids.truncate(removed.max(0) as usize),
             None if is_free && !cut.ids.is_empty() && call.observed.is_some() => {
                 call.trace.undecidable = Some("the server does not show how much XADD trimmed");
             }
-            None => {}
+            _ => {}
         }
         cut
     }

@@ -4,7 +4,7 @@ use super::{ClientId, Model};
 use crate::commands::{Call, Read, has_claimable, has_unread, serve_woken};
 use crate::{Behaviour, Bytes, Expected, Situation, Span};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Waiter {
     client: ClientId,
     read: Read,
@@ -117,7 +117,7 @@ impl Model {
     /// A reader that waits with CLAIM is woken when a row becomes old enough. A server may look at
     /// the key at other times too, which shows once there is a second waiter or nothing to claim.
     pub(super) fn wake_claimers(&mut self, now: Span) -> Woken {
-        let Some(claimer) = self.waiters.first().filter(|_| self.trace.has_claim_watch) else {
+        let (Some(claimer), true) = (self.waiters.first(), self.trace.has_claim_watch) else {
             return Woken::new();
         };
         let surely_due = has_claimable(&claimer.read, &self.keys, Span::exact(now.low - 1));

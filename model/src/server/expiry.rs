@@ -35,7 +35,7 @@ impl Model {
         if self.trace.has_records
             && self
                 .keys
-                .streams_mut()
+                .streams()
                 .map(|stream| &stream.idempotency)
                 .any(|records| records.may_expire(age, now) && !(records.renamed && spares_renamed))
         {

@@ -20,7 +20,7 @@ use transaction::Transaction;
 pub struct ClientId(pub usize);
 
 /// The kind of server to model.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Setup {
     /// Its behaviours.
     pub profile: Profile,
@@ -57,8 +57,8 @@ pub struct Answer {
     pub undecidable: Option<&'static str>,
 }
 
-/// The reference model of one database.
-#[derive(Clone, Debug)]
+/// The reference model of one database. A clone shares each stream until either side changes it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Model {
     setup: Setup,
     keys: Keyspace,

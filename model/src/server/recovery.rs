@@ -86,14 +86,14 @@ impl Model {
     /// Starts a new log from a snapshot of the present state, or stops keeping one.
     pub fn keep_log(&mut self, keeps: bool) {
         self.setup.keeps_log = keeps;
-        self.trace.log.clear();
+        self.trace.log = Default::default();
         self.logged_from = if keeps { self.keys.clone() } else { Keyspace::default() };
         self.logged_from.streams_mut().for_each(Stream::reload);
     }
 
     fn replay_log(&mut self, recovery: Recovery, now: Span) {
         let (mut keys, mut trace): (Keyspace, _) = (self.logged_from.clone(), Trace::default());
-        for logged in &self.trace.log {
+        for logged in self.trace.log.iter() {
             let mut call =
                 Call::new(&self.setup, &mut trace, &logged.words, logged.at.earlier_of(now));
             call.replayed = true;

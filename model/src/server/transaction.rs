@@ -6,7 +6,7 @@ use crate::{
     Behaviour, Bytes, Command, Error, Expected, Observed, Reply, Situation, Situations, Span,
 };
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Transaction {
     queued: Vec<(Command, Vec<Bytes>)>,
     spoiled: bool,

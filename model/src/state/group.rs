@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::{Bytes, Id, Span};
 
 /// A consumer group.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Group {
     /// The last-delivered-id. A read of new entries starts above it.
     pub cursor: Id,
@@ -20,7 +20,7 @@ pub struct Group {
 }
 
 /// A row of the pending entries list.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Pending {
     /// The consumer that holds the entry; none once XNACK has released it.
     pub owner: Option<Bytes>,
@@ -33,7 +33,7 @@ pub struct Pending {
 }
 
 /// A member of a group.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Consumer {
     /// When it last tried to read or claim.
     pub seen: Span,

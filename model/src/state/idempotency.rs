@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use crate::{Bytes, Id, Span};
 
 /// What tells one message of a producer from another.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Token {
     Given(Bytes),
     /// The field and value pairs, sorted.
@@ -13,7 +13,7 @@ pub(crate) enum Token {
 }
 
 /// An add that is remembered.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Record {
     token: Token,
     pub id: Id,
@@ -28,7 +28,7 @@ pub(crate) enum Age {
     SinceId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Idempotency {
     pub duration_s: i64,
     pub max_size: i64,

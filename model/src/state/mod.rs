@@ -6,6 +6,7 @@ mod nodes;
 mod stream;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::Bytes;
 use crate::error::{Result, WRONG_TYPE};
@@ -18,16 +19,16 @@ pub(crate) use stream::Entries;
 pub use stream::{Fields, Stream};
 
 /// What a key holds.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
-    /// A stream.
-    Stream(Box<Stream>),
+    /// A stream. Copies of a keyspace share it until one of them changes it.
+    Stream(Arc<Stream>),
     /// A string. The model needs it only as the wrong type, so its contents are not kept.
     String,
 }
 
 /// Every key of one database.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Keyspace {
     pub(crate) values: BTreeMap<Bytes, Value>,
 }
@@ -47,24 +48,37 @@ impl Keyspace {
     }
 
     /// The stream that a command names: none if the key is missing, an error if it is no stream.
-    pub(crate) fn stream(&mut self, key: &[u8]) -> Result<Option<&mut Stream>> {
-        match self.values.get_mut(key) {
+    pub(crate) fn view(&self, key: &[u8]) -> Result<Option<&Stream>> {
+        match self.values.get(key) {
             Some(Value::Stream(stream)) => Ok(Some(stream)),
             Some(Value::String) => Err(WRONG_TYPE.into()),
             None => Ok(None),
         }
     }
 
+    /// The same, to be changed.
+    pub(crate) fn stream(&mut self, key: &[u8]) -> Result<Option<&mut Stream>> {
+        match self.values.get_mut(key) {
+            Some(Value::Stream(stream)) => Ok(Some(Arc::make_mut(stream))),
+            Some(Value::String) => Err(WRONG_TYPE.into()),
+            None => Ok(None),
+        }
+    }
+
     pub(crate) fn stream_or_new(&mut self, key: &Bytes) -> Result<&mut Stream> {
-        match self.values.entry(key.clone()).or_insert_with(|| Value::Stream(Box::default())) {
-            Value::Stream(stream) => Ok(stream),
+        match self.values.entry(key.clone()).or_insert_with(|| Value::Stream(Arc::default())) {
+            Value::Stream(stream) => Ok(Arc::make_mut(stream)),
             Value::String => Err(WRONG_TYPE.into()),
         }
     }
 
+    pub(crate) fn streams(&self) -> impl Iterator<Item = &Stream> {
+        self.values.keys().filter_map(|key| self.get(key))
+    }
+
     pub(crate) fn streams_mut(&mut self) -> impl Iterator<Item = &mut Stream> {
         self.values.values_mut().filter_map(|value| match value {
-            Value::Stream(stream) => Some(&mut **stream),
+            Value::Stream(stream) => Some(Arc::make_mut(stream)),
             Value::String => None,
         })
     }

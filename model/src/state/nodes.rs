@@ -31,12 +31,12 @@ impl Default for NodeLimits {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Nodes {
     by_number: BTreeMap<u64, Node>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
     pub live: usize,
     /// Every ID that it stores, deleted ones included. There is at least one.

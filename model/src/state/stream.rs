@@ -12,7 +12,7 @@ use crate::{Bytes, Id};
 pub type Fields = Arc<[Bytes]>;
 
 /// A stream.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stream {
     pub(crate) entries: Entries,
     pub(crate) groups: BTreeMap<Bytes, Group>,
@@ -20,7 +20,7 @@ pub struct Stream {
 }
 
 /// All of a stream but its groups, so that a group can change while the entries are read.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Entries {
     live: BTreeMap<Id, Entry>,
     pub nodes: Nodes,
@@ -29,7 +29,7 @@ pub(crate) struct Entries {
     pub added: i64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Entry {
     fields: Fields,
     node: u64,

@@ -1,67 +1,33 @@
-//! Reading a command's arguments from left to right.
+//! Reading a command's options and values. That notes whatever is unusual about them.
 
 use std::collections::BTreeSet;
 
 use super::Call;
-use crate::error::{INVALID_ID, NOT_AN_INTEGER, Result, SYNTAX};
+use crate::error::{INVALID_ID, NOT_AN_INTEGER, Result};
 use crate::id::before_nul;
-use crate::{Bytes, Id, Situation};
+use crate::syntax::{Clause, Form, Keyword, forms};
+use crate::{Bytes, Id, Situation, integer};
 
-/// Reads an integer as servers do: no plus sign, no leading zeros, no spaces.
-pub fn integer(text: &[u8]) -> Option<i64> {
-    let canonical = matches!(text, b"0" | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]);
-    if canonical { str::from_utf8(text).ok()?.parse().ok() } else { None }
-}
-
-pub(crate) fn is(argument: &[u8], keyword: &str) -> bool {
-    argument
-        .get(..keyword.len())
-        .is_some_and(|start| start.eq_ignore_ascii_case(keyword.as_bytes()))
-        && before_nul(argument).len() == keyword.len()
-}
-
-/// The arguments that have not been read yet.
-#[derive(Clone, Copy)]
-pub(crate) struct Args<'a>(pub &'a [Bytes]);
-
-impl<'a> Args<'a> {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn next(&mut self) -> Result<&'a Bytes> {
-        Ok(self.0.split_off_first().ok_or(SYNTAX)?)
-    }
-
-    pub fn take(&mut self, count: usize) -> Option<&'a [Bytes]> {
-        self.0.split_off(..count)
-    }
-
-    /// Reads `keyword` if it comes next and at least `values` arguments follow it.
-    pub fn keyword(&mut self, keyword: &str, values: usize) -> bool {
-        self.0.len() > values && is(&self.0[0], keyword) && self.next().is_ok()
-    }
-
-    /// Like `keyword`, for an option that is a situation too and is spelled as that describes.
-    pub fn option(&mut self, call: &mut Call, option: Situation, values: usize) -> bool {
-        let mut rest = *self;
-        if !rest.keyword(option.describe(), values) || !call.allows(option) {
-            return false;
-        }
-        call.note_case(&self.0[0]);
-        *self = rest;
-        call.note_if(call.met(option), Situation::RepeatedOption);
-        call.note(option);
-        true
-    }
-}
-
-/// Values. Reading one notes whatever is unusual about it.
 impl Call<'_> {
-    /// Whether the profile has an option that the command line uses.
-    pub fn allows(&mut self, option: Situation) -> bool {
-        let lacks = option.needs().is_some_and(|need| !self.has(need));
-        !self.note_if(lacks, Situation::BeyondProfile)
+    /// Which option a clause is. One that the profile lacks is just a stray word.
+    pub fn option(&mut self, clause: &Clause) -> Option<Keyword> {
+        let keyword = clause.keyword?;
+        if self.note_if(clause.is_beyond(&self.setup.profile), Situation::BeyondProfile) {
+            return None;
+        }
+        self.note_case(clause.word);
+        if let Some(situation) = keyword.situation() {
+            self.note_if(self.met(situation), Situation::RepeatedOption);
+            self.note(situation);
+        }
+        Some(keyword)
+    }
+
+    /// Whether a word has a form, and the profile knows that form.
+    pub fn is_form(&mut self, text: &[u8], form: &Form) -> bool {
+        let is_known = form.needs.is_none_or(|need| self.has(need));
+        let situation = if is_known { form.situation } else { Situation::BeyondProfile };
+        self.note_if((form.matches)(text), situation) && is_known
     }
 
     pub fn note_case(&mut self, keyword: &[u8]) {
@@ -153,6 +119,6 @@ impl Call<'_> {
     }
 
     fn excluded<'t>(&mut self, text: &'t [u8]) -> Option<&'t [u8]> {
-        text.strip_prefix(b"(").filter(|rest| self.note_if(!rest.is_empty(), Situation::Exclusive))
+        self.is_form(text, &forms::EXCLUSIVE).then(|| &text[1..])
     }
 }
