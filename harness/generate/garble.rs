@@ -1,5 +1,8 @@
 //! Turning a well-formed command into one that is slightly wrong.
 
+use streamcheck_model::syntax::Keyword;
+use streamcheck_model::{Bytes, Command};
+
 use super::case::Words;
 use super::dice::Dice;
 use crate::scenario::Word;
@@ -33,54 +36,76 @@ const JUNK: [&str; 26] = [
     "(18446744073709551615-18446744073709551615",
 ];
 
-const KEYWORDS: [&str; 22] = [
-    "COUNT",
-    "NOACK",
-    "GROUP",
-    "STREAMS",
-    "MAXLEN",
-    "MINID",
-    "LIMIT",
-    "NOMKSTREAM",
-    "MKSTREAM",
-    "ENTRIESREAD",
-    "ENTRIESADDED",
-    "MAXDELETEDID",
-    "IDLE",
-    "TIME",
-    "RETRYCOUNT",
-    "FORCE",
-    "JUSTID",
-    "LASTID",
-    "FULL",
-    "IDS",
-    "ACKED",
-    "HELP",
-];
-
 pub fn damage(dice: &mut Dice, words: &mut Words) {
-    let stray = Word::from(if dice.percent(70) { dice.pick(&JUNK) } else { dice.pick(&KEYWORDS) });
+    let Some(command) = Command::identify(&plain(words)) else { return };
+    let mut damaged = words.clone();
+    spoil(dice, command, &mut damaged);
+    // Keys get the run's prefix, so there must be no doubt which words they are.
+    if !command.read(&plain(&damaged)).has_doubtful_keys() {
+        *words = damaged;
+    }
+}
+
+fn spoil(dice: &mut Dice, command: Command, words: &mut Words) {
+    let stray = Word::from(match dice.below(40) {
+        0..28 => dice.pick(&JUNK),
+        28 => subcommand(dice),
+        _ => keyword(dice, command).name(),
+    });
     if words.len() < 2 {
         return words.push(stray);
     }
     // The end of a command has the most to go wrong.
     let index = dice.between(1, words.len() - 1).max(dice.between(1, words.len() - 1));
-    match dice.below(15) {
+    match dice.below(16) {
         0..4 => words[index] = stray,
         4 | 5 => drop(words.remove(index)),
         6 => words.truncate(index),
         7 => words.push(stray),
-        // An option of another command, alone or with a value.
-        12 | 13 => words.push(dice.pick(&KEYWORDS).into()),
-        14 => words.extend([dice.pick(&KEYWORDS).into(), dice.pick(&["0", "1"]).into()]),
         8 => words.insert(index, stray),
-        9 => drop(words.splice(
-            index..index,
-            [dice.pick(&KEYWORDS).into(), dice.pick(&["0", "1", "2"]).into()],
-        )),
+        9 => drop(words.splice(index..index, option(dice, command))),
         10 => drop(words.splice(index..index, words[index.max(2) - 1..=index].to_vec())),
-        _ => words.swap(index, index.max(2) - 1),
+        11 => words.swap(index, index.max(2) - 1),
+        12 => words.push(keyword(dice, command).name().into()),
+        13 => words.extend(option(dice, command)),
+        // Between two options, another is more than a stray word.
+        _ => {
+            let line = plain(words);
+            let starts = Vec::from_iter(command.read(&line).clauses().map(|clause| clause.at));
+            let at = dice.among(starts.into_iter()).unwrap_or(words.len());
+            words.splice(at..at, option(dice, command));
+        }
     }
+}
+
+/// One of the command's own options, which may then be repeated or out of order, or any other.
+fn keyword(dice: &mut Dice, command: Command) -> Keyword {
+    let own = dice.among(command.keywords().iter().copied());
+    let any = dice.among(Keyword::all());
+    match if dice.percent(40) { own.or(any) } else { any } {
+        // Whether readers wait is for the mix to say.
+        Some(Keyword::Block) | None => Keyword::Count,
+        Some(keyword) => keyword,
+    }
+}
+
+/// An option with its values, or now and then without the last.
+fn option(dice: &mut Dice, command: Command) -> Words {
+    let uses = keyword(dice, command).uses();
+    let mut words = dice.pick(&uses);
+    if words.len() > 1 && dice.percent(20) {
+        words.pop();
+    }
+    words.into_iter().map(Word::from).collect()
+}
+
+fn subcommand(dice: &mut Dice) -> &'static str {
+    let names = Command::all().filter_map(|command| Some(command.name().split_once(' ')?.1));
+    dice.pick(&Vec::from_iter(names))
+}
+
+fn plain(words: &Words) -> Vec<Bytes> {
+    words.iter().map(Word::literal_part).collect()
 }
 
 pub fn lower_keywords(words: &mut Words) {

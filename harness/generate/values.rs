@@ -58,7 +58,10 @@ impl Case<'_> {
     pub fn pending_id(&mut self) -> Id {
         let index = self.dice.below(self.group().map_or(0, |group| group.pending().len()));
         let pending = self.group().and_then(|group| group.pending().keys().nth(index).copied());
-        pending.filter(|_| self.dice.percent(85)).unwrap_or_else(|| self.edge_id())
+        match pending {
+            Some(id) if self.dice.percent(85) => id,
+            _ => self.edge_id(),
+        }
     }
 
     /// An ID at or beside something that the stream or group holds or has held.

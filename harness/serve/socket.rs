@@ -31,9 +31,8 @@ pub fn serve(
     listener.set_nonblocking(true)?;
     let (mut clients, mut next_id) = (Vec::<Client>::new(), 1);
     loop {
-        let tick = Timespec::try_from(TICK)
-            .ok()
-            .filter(|_| clients.iter().any(|client| client.is_blocked));
+        let has_waiters = clients.iter().any(|client| client.is_blocked);
+        let tick = if has_waiters { Timespec::try_from(TICK).ok() } else { None };
         let mut sockets =
             Vec::from_iter(clients.iter().filter_map(|client| client.connection.interest()));
         sockets.push(PollFd::new(listener, PollFlags::IN));

@@ -37,7 +37,9 @@ impl Scenario {
     }
 
     pub(super) fn rewording(&self, index: usize, words: Vec<Word>) -> Option<Scenario> {
-        Some(self.replacing(index, Step::Run(self.steps[index].run()?.reworded(words)?)))
+        let run = self.steps[index].run()?.reworded(words)?;
+        let is_safe = !run.command.read(&run.plain_words()).has_doubtful_keys();
+        is_safe.then(|| self.replacing(index, Step::Run(run)))
     }
 
     /// With every word replaced by what `change` makes of it and its role.

@@ -131,3 +131,6 @@ impl Shrinker {
         self.proposed.clear();
     }
 }
+
+#[cfg(test)]
+mod tests;

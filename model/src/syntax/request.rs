@@ -173,12 +173,31 @@ impl<'a> Request<'a> {
             .take(self.words.len())
     }
 
-    /// The first half of what follows STREAMS.
+    /// Whether a name in the line reads as STREAMS, so that servers can disagree on which words are
+    /// keys, and no prefix on them is sure to be both safe and without effect.
+    pub fn has_doubtful_keys(&self) -> bool {
+        let mut later = self.clauses().skip_while(|clause| {
+            clause.keyword != Some(Keyword::Group) || clause.swallowed_streams().is_none()
+        });
+        later.next().is_some() && later.any(|clause| clause.keyword.is_some())
+    }
+
+    /// The first half of what follows STREAMS. A server may look for that word before it reads the
+    /// options, so where an option has swallowed it, and so spoilt the command, it counts as well.
     fn keys_after_streams(&self) -> Range<usize> {
-        let streams = self.option(Keyword::Streams).or(self.option(Keyword::GroupStreams));
-        streams.map_or(self.words.len()..self.words.len(), |it| {
-            it.at + 1..it.at + 1 + it.values.len().div_ceil(2)
-        })
+        let end = self.words.len();
+        let after = |streams: usize| streams + 1..streams + 1 + (end - streams - 1).div_ceil(2);
+        let (mut in_name, mut in_number) = (None, None);
+        for clause in self.clauses() {
+            match clause.keyword {
+                Some(Keyword::Streams | Keyword::GroupStreams) => {
+                    return in_number.unwrap_or(clause.at) + 1..after(clause.at).end;
+                }
+                Some(Keyword::Group) => in_name = in_name.or(clause.swallowed_streams()),
+                _ => in_number = in_number.or(clause.swallowed_streams()),
+            }
+        }
+        in_name.into_iter().chain(in_number).min().map_or(end..end, after)
     }
 }
 
@@ -207,6 +226,10 @@ impl<'a> Clause<'a> {
 
     pub(crate) fn is_beyond(&self, profile: &Profile) -> bool {
         self.keyword.and_then(Keyword::needs).is_some_and(|need| !profile.has(need))
+    }
+
+    fn swallowed_streams(&self) -> Option<usize> {
+        Some(self.at + 1 + self.values.iter().position(|value| Keyword::Streams.is(value))?)
     }
 
     fn operands(self) -> impl Iterator<Item = &'static Operand> {
