@@ -192,10 +192,11 @@ impl Case<'_> {
 
     pub fn key_command(&mut self) -> Words {
         let (key, other) = (self.key.clone(), self.other_key());
+        let delete = self.dice.pick(&["DEL", "UNLINK"]);
         match self.dice.below(16) {
-            0..4 if self.stream().is_none() => words!["DEL", key],
-            0 => words!["DEL", key],
-            1 => words!["DEL", other, key],
+            0..4 if self.stream().is_none() => words![delete, key],
+            0 => words![delete, key],
+            1 => words![delete, other, key],
             2 => words!["EXISTS", key, other],
             3 => words!["TYPE", key],
             4 | 5 => words!["SET", key, "v"],

@@ -40,7 +40,7 @@ impl Command {
             Xnack => nack::xnack,
             Xcfgset => idempotency::xcfgset,
             Xidmprecord => idempotency::xidmprecord,
-            Del => keys::del,
+            Del | Unlink => keys::del,
             Exists => keys::exists,
             Type => keys::type_of,
             Set => keys::set,

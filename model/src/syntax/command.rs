@@ -54,6 +54,7 @@ pub enum Command {
     Xcfgset,
     Xidmprecord,
     Del,
+    Unlink,
     Exists,
     Type,
     Set,
@@ -136,7 +137,7 @@ impl Command {
             Xidmprecord => &const {
                 writes(Entries, Exactly(5), &[KEY, PRODUCER, MESSAGE, ID]).needing(Idempotency)
             },
-            Del => &const { writes(Keys, AtLeast(2), &[]).list(KEY) },
+            Del | Unlink => &const { writes(Keys, AtLeast(2), &[]).list(KEY) },
             Exists => &const { reads(Keys, AtLeast(2), &[]).list(KEY) },
             Type => &const { reads(Keys, Exactly(2), &[KEY]) },
             Set => &const { writes(Keys, AtLeast(3), &[KEY, VALUE]) },
