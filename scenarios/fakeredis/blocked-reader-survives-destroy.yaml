@@ -3,4 +3,6 @@ steps:
   - XGROUP CREATE s g 0 MKSTREAM
   - run: XREADGROUP GROUP g a BLOCK 0 STREAMS s >
     client: b
-  - XGROUP DESTROY s g
+    expect: {error: NOGROUP}
+  - run: XGROUP DESTROY s g
+    expect: 1

@@ -3,5 +3,7 @@ steps:
   - XADD s 1-0 f v
   - XGROUP CREATE s g 0
   - XREADGROUP GROUP g a STREAMS s >
-  - XGROUP DELCONSUMER s g a
-  - XPENDING s g - + 10
+  - run: XGROUP DELCONSUMER s g a
+    expect: 1
+  - run: XPENDING s g - + 10
+    expect: []

@@ -1,4 +1,5 @@
 about: "An XREAD that finds nothing gives an empty array rather than nil."
 steps:
   - XADD s 1-0 f v
-  - XREAD STREAMS s 1-0
+  - run: XREAD STREAMS s 1-0
+    expect: null

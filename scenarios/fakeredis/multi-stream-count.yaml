@@ -4,4 +4,5 @@ steps:
   - XADD t 1-0 f v
   - XGROUP CREATE s g 0
   - XGROUP CREATE t g 0
-  - XREADGROUP GROUP g a COUNT 1 STREAMS s t > >
+  - run: XREADGROUP GROUP g a COUNT 1 STREAMS s t > >
+    expect: [[s, [[1-0, [f, v]]]], [t, [[1-0, [f, v]]]]]

@@ -1,4 +1,5 @@
 about: "Over TCP the NOGROUP error arrives with the code ERR."
 steps:
   - XADD s 1-0 f v
-  - XPENDING s g
+  - run: XPENDING s g
+    expect: {error: NOGROUP}

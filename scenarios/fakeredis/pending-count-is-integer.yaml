@@ -3,4 +3,5 @@ steps:
   - XADD s 1-0 f v
   - XGROUP CREATE s g 0
   - XREADGROUP GROUP g a STREAMS s >
-  - XPENDING s g
+  - run: XPENDING s g
+    expect: [1, 1-0, 1-0, [[a, "1"]]]

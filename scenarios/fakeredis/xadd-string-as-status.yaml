@@ -1,3 +1,4 @@
 about: "XADD replies with a status line, and not a string."
 steps:
-  - XADD s 1-0 f v
+  - run: XADD s 1-0 f v
+    expect: 1-0

@@ -3,4 +3,5 @@ steps:
   - XADD s 1-0 f v
   - XGROUP CREATE s g 0
   - XREADGROUP GROUP g a STREAMS s >
-  - XACK s g 1-0 1-0
+  - run: XACK s g 1-0 1-0
+    expect: 1

@@ -4,4 +4,5 @@ steps:
   - XGROUP CREATE s g 0
   - XREADGROUP GROUP g a STREAMS s >
   - advance: -1ms
-  - XPENDING s g - + 10
+  - run: XPENDING s g - + 10
+    expect: [[1-0, a, {any: true}, 1]]

@@ -1,7 +1,10 @@
 about: "COPY REPLACE leaves entries of the stream that it replaces."
 steps:
   - XADD s 1-0 f v
-  - COPY s t
+  - run: COPY s t
+    expect: 1
   - XADD s 2-0 f v
-  - COPY t s REPLACE
-  - XRANGE s - +
+  - run: COPY t s REPLACE
+    expect: 1
+  - run: XRANGE s - +
+    expect: [[1-0, [f, v]]]

@@ -1,4 +1,5 @@
 about: "A group read that finds nothing returns the stream with no entries instead of nil."
 steps:
   - XGROUP CREATE s g 0 MKSTREAM
-  - XREADGROUP GROUP g a STREAMS s >
+  - run: XREADGROUP GROUP g a STREAMS s >
+    expect: null

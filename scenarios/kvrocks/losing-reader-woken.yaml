@@ -3,4 +3,5 @@ steps:
   - XGROUP CREATE s g 5-0 MKSTREAM
   - run: XREADGROUP GROUP g a BLOCK 0 STREAMS s >
     client: b
-  - XADD s 1-0 f v
+  - run: XADD s 1-0 f v
+    expect: 1-0

@@ -1,4 +1,5 @@
 about: "XREAD COUNT 0 returns nothing instead of everything."
 steps:
   - XADD s 1-0 f v
-  - XREAD COUNT 0 STREAMS s 0
+  - run: XREAD COUNT 0 STREAMS s 0
+    expect: [[s, [[1-0, [f, v]]]]]

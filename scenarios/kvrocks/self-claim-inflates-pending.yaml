@@ -1,7 +1,10 @@
 about: "Claiming one's own entry raises the consumer's pending count."
+profiles: [redis-7.2, redis-7.4, redis-8.0, redis-8.2, redis-8.4, redis-8.6, redis-8.8, valkey-8.0, valkey-8.1, valkey-9]
 steps:
   - XADD s 1-0 f v
   - XGROUP CREATE s g 0
   - XREADGROUP GROUP g a STREAMS s >
-  - XCLAIM s g a 0 1-0
-  - XINFO CONSUMERS s g
+  - run: XCLAIM s g a 0 1-0
+    expect: [[1-0, [f, v]]]
+  - run: XINFO CONSUMERS s g
+    expect: [[name, a, pending, 1, idle, {any: true}, inactive, {any: true}]]

@@ -1,5 +1,8 @@
 about: "A trim raises max-deleted-entry-id."
+profiles: [redis-7.0, redis-7.2, redis-7.4, redis-8.0, redis-8.2, redis-8.4, valkey-8.0, valkey-8.1, valkey-9]
 steps:
   - XADD s 1-0 f v
-  - XTRIM s MINID 2-0
-  - XINFO STREAM s
+  - run: XTRIM s MINID 2-0
+    expect: 1
+  - run: XINFO STREAM s
+    expect: [length, 0, radix-tree-keys, {any: true}, radix-tree-nodes, {any: true}, last-generated-id, 1-0, max-deleted-entry-id, 0-0, entries-added, 1, recorded-first-entry-id, 0-0, groups, 0, first-entry, null, last-entry, null]

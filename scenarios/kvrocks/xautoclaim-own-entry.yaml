@@ -1,7 +1,10 @@
 about: "XAUTOCLAIM passes over the caller's own entries."
+profiles: [redis-7.0, redis-7.2, redis-7.4, redis-8.0, redis-8.2, redis-8.4, redis-8.6, redis-8.8, valkey-8.0, valkey-8.1, valkey-9]
 steps:
   - XADD s 1-0 f v
   - XGROUP CREATE s g 0
   - XREADGROUP GROUP g a STREAMS s >
-  - XAUTOCLAIM s g a 0 0
-  - XPENDING s g - + 10
+  - run: XAUTOCLAIM s g a 0 0
+    expect: [0-0, [[1-0, [f, v]]], []]
+  - run: XPENDING s g - + 10
+    expect: [[1-0, a, {any: true}, 2]]

@@ -1,3 +1,4 @@
 about: "XPENDING on a missing group answers with an arbitrary total."
 steps:
-  - XPENDING s g
+  - run: XPENDING s g
+    expect: {error: NOGROUP}

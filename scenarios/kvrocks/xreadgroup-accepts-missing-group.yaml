@@ -1,3 +1,4 @@
 about: "XREADGROUP accepts a missing group."
 steps:
-  - XREADGROUP GROUP g a STREAMS s 0
+  - run: XREADGROUP GROUP g a STREAMS s 0
+    expect: {error: NOGROUP}

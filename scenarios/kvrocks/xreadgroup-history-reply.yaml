@@ -4,4 +4,5 @@ steps:
   - XADD s 2-0 f v
   - XGROUP CREATE s g 0
   - XREADGROUP GROUP g a STREAMS s >
-  - XREADGROUP GROUP g a STREAMS s 0
+  - run: XREADGROUP GROUP g a STREAMS s 0
+    expect: [[s, [[1-0, [f, v]], [2-0, [f, v]]]]]

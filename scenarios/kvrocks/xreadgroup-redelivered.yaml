@@ -1,8 +1,12 @@
 about: "An entry that is delivered again after SETID is counted as pending twice."
+profiles: [redis-7.0, redis-7.2, redis-7.4, redis-8.0, redis-8.2, redis-8.4, redis-8.6, redis-8.8, valkey-8.0, valkey-8.1, valkey-9]
 steps:
   - XADD s 1-0 f v
   - XGROUP CREATE s g 0
   - XREADGROUP GROUP g a STREAMS s >
-  - XGROUP SETID s g 0
-  - XREADGROUP GROUP g a STREAMS s >
-  - XINFO GROUPS s
+  - run: XGROUP SETID s g 0
+    expect: OK
+  - run: XREADGROUP GROUP g a STREAMS s >
+    expect: [[s, [[1-0, [f, v]]]]]
+  - run: XINFO GROUPS s
+    expect: [[name, g, consumers, 1, pending, 1, last-delivered-id, 1-0, entries-read, 1, lag, 0]]
