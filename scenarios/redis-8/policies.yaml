@@ -7,7 +7,7 @@ steps:
   - XADD s 3-0 f v
   - XREADGROUP GROUP g a COUNT 2 STREAMS s >
   - XREADGROUP GROUP g b STREAMS s >
-  - run: XDELEX s ACKED IDS 2 1-0 9-0
+  - run: XDELEX s ACKED IDS 2 1-0 2-0
     expect: [2, 2]
   - run: XACKDEL s g ACKED IDS 1 1-0
     expect: [1]
