@@ -1,5 +1,7 @@
 //! Showing bytes from users and servers so that they stay text wherever they are printed.
 
+pub mod marks;
+
 use std::fmt::Write;
 
 use itertools::Itertools;
@@ -9,10 +11,18 @@ use streamcheck_model::Reply;
 /// The result is printable ASCII.
 pub fn quote(word: &[u8]) -> String {
     let is_plain = |byte: &u8| byte.is_ascii_graphic() && !b"\"'\\".contains(byte);
-    if !word.is_empty() && word.iter().all(is_plain) && !has_placeholder(word) {
-        return String::from_utf8_lossy(word).into_owned();
+    let is_marked = |text| marks::remark(text).is_some() || marks::damage(text).is_some();
+    match str::from_utf8(word) {
+        Ok(text)
+            if !text.is_empty()
+                && word.iter().all(is_plain)
+                && !has_placeholder(word)
+                && !is_marked(text) =>
+        {
+            text.into()
+        }
+        _ => format!("\"{}\"", escape(word)),
     }
-    format!("\"{}\"", escape(word))
 }
 
 /// What stands between the double quotes of a word.

@@ -7,39 +7,49 @@ use std::path::Path;
 use include_dir::{Dir, include_dir};
 use walkdir::WalkDir;
 
-use super::{Mistake, Scenario};
+use super::{Mistake, Reading, Scenario, pasted};
 use crate::text::printable;
 use crate::{Error, Result};
 
 const MAX_FILE_BYTES: u64 = 128 << 20;
 const YAML_ENDINGS: [&str; 2] = ["yaml", "yml"];
 const PLAIN_ENDINGS: [&str; 2] = ["txt", "redis"];
+/// These are read only by name, since a folder of scenarios may have a README.
+const MARKDOWN_ENDINGS: [&str; 2] = ["md", "markdown"];
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 
 /// A scenario, and where it came from.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ScenarioFile {
     /// The path, as it is shown to the user.
     pub name: String,
     /// What the file holds.
     pub scenario: Scenario,
+    /// How many commands of a pasted text are left out, as housekeeping or for touching no stream.
+    pub passed_over: usize,
     /// The line of each step.
     pub(crate) lines: Vec<usize>,
 }
 
 impl ScenarioFile {
-    /// Reads YAML if the name ends in `.yaml` or `.yml`, and otherwise one command a line.
+    /// Reads YAML if the name ends in `.yaml` or `.yml`, and otherwise commands as people paste
+    /// them: one a line, a redis-cli session, shell lines, MONITOR output or Markdown.
     pub fn open(path: impl AsRef<Path>) -> Result<ScenarioFile> {
         ScenarioFile::parse(path.as_ref(), &read_text(path.as_ref())?)
     }
 
     pub(crate) fn parse(path: &Path, text: &str) -> Result<ScenarioFile> {
         let name = printable(path.display().to_string());
-        let read =
-            if ScenarioFile::is_yaml(path) { Scenario::from_yaml } else { Scenario::from_commands };
-        let (scenario, lines) = read(text).map_err(|mistake| mistake.in_file(&name))?;
-        Ok(ScenarioFile { name, scenario, lines })
+        let reading = if ScenarioFile::is_yaml(path) {
+            Reading::of_yaml(text)
+        } else {
+            pasted::read(text, ends_in(path, &MARKDOWN_ENDINGS))
+        };
+        let Reading { scenario, lines, passed_over } =
+            reading.map_err(|mistake| mistake.in_file(&name))?;
+        Ok(ScenarioFile { name, scenario, passed_over, lines })
     }
 
     pub(crate) fn is_yaml(path: &Path) -> bool {
@@ -54,7 +64,7 @@ impl ScenarioFile {
 /// A scenario that was made in code.
 impl From<Scenario> for ScenarioFile {
     fn from(scenario: Scenario) -> ScenarioFile {
-        ScenarioFile { name: "scenario".into(), scenario, lines: Vec::new() }
+        ScenarioFile { name: "scenario".into(), scenario, passed_over: 0, lines: Vec::new() }
     }
 }
 

@@ -2,8 +2,11 @@
 
 mod edit;
 mod files;
+mod pasted;
 mod pin;
 mod read;
+mod typed;
+mod vocabulary;
 mod word;
 mod write;
 
@@ -20,6 +23,7 @@ pub use files::{
     ScenarioFile, built_in, check_replaceable, load, read_text, replace_file, upstream,
 };
 pub use pin::Pin;
+use read::Reading;
 pub use read::parse_duration;
 pub use word::{Bindings, Piece, Word, split};
 
@@ -35,6 +39,7 @@ pub const MAIN: Name = Name::from_static("main");
 ///
 /// It is read from YAML with [`str::parse`], and written with [`Scenario::to_yaml`].
 #[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Scenario {
     /// What the scenario shows.
     pub about: Option<String>,
@@ -50,6 +55,7 @@ pub struct Scenario {
 
 /// One thing that happens.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Step {
     /// A client sends a command.
     Run(Run),

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use streamcheck_model::{Line, NodeLimits, Protocol, Recovery};
 
-use super::word::is_name_char;
-use super::{Name, Pin, Run, Scenario, Step, split};
+use super::typed::words_of_node;
+use super::word::is_name;
+use super::{Name, Pin, Run, Scenario, Step};
 use crate::text::did_you_mean;
 use crate::yaml::{Document, Map, Mistake, Node};
 
@@ -26,20 +27,46 @@ impl FromStr for Scenario {
     type Err = Mistake;
 
     fn from_str(yaml: &str) -> Result<Scenario, Mistake> {
-        Ok(Scenario::from_yaml(yaml)?.0)
+        Ok(Reading::of_yaml(yaml)?.scenario)
     }
 }
 
-impl Scenario {
-    /// The scenario, and the line of each step.
-    pub(super) fn from_yaml(text: &str) -> Result<(Scenario, Vec<usize>), Mistake> {
-        let document = Document::parse(text)?;
-        let file = document
-            .root()
-            .map("`steps:` and a list of steps (plain commands go in a .txt file)")?;
-        Ok((Scenario::from_map(file, &[])?, file.list("steps")?.map(Node::line).collect()))
-    }
+/// A scenario as it was read from a text.
+pub struct Reading {
+    pub scenario: Scenario,
+    /// The line of each step.
+    pub lines: Vec<usize>,
+    /// How many commands of the text are no step.
+    pub passed_over: usize,
+}
 
+impl Reading {
+    pub fn of_yaml(text: &str) -> Result<Reading, Mistake> {
+        let read = || {
+            let document = Document::parse(text)?;
+            let file = document
+                .root()
+                .map("`steps:` and a list of steps (plain commands go in a .txt file)")?;
+            let scenario = Scenario::from_map(file, &[])?;
+            let lines = file.list("steps")?.map(Node::line).collect();
+            Ok(Reading { scenario, lines, passed_over: 0 })
+        };
+        read().map_err(|mistake| no_break_space(text).unwrap_or(mistake))
+    }
+}
+
+/// Web pages indent with these, and what YAML then says of the file is of no help.
+fn no_break_space(text: &str) -> Option<Mistake> {
+    let is_misplaced = |line: &str| {
+        let rest = line.trim_start_matches([' ', '-']);
+        let after_key = rest.trim_start_matches(char::is_alphabetic).strip_prefix(':');
+        [Some(rest), after_key].into_iter().flatten().any(|text| text.starts_with('\u{a0}'))
+    };
+    let cause = "YAML does not take a no-break space for a space; replace each with a plain one";
+    text.lines().position(is_misplaced).map(|index| Mistake::at(index + 1, cause))
+}
+
+impl Scenario {
     /// Reads a scenario that is part of another document. Its mapping may also have `other_keys`,
     /// which are left to the caller.
     pub(crate) fn from_node(node: Node, other_keys: &[&str]) -> Result<Scenario, Mistake> {
@@ -65,31 +92,6 @@ impl Scenario {
         let about = map.text("about")?.map(String::from);
         Ok(Scenario { about, profiles, protocol, node_limits, steps })
     }
-
-    /// Reads one command a line. Blank lines and lines that start with `#` are passed over.
-    pub(super) fn from_commands(text: &str) -> Result<(Scenario, Vec<usize>), Mistake> {
-        let (mut scenario, mut lines) = (Scenario::default(), Vec::new());
-        for (number, line) in
-            (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim))
-        {
-            if ["steps:", "about:"].iter().any(|key| line.starts_with(key)) {
-                return Err(Mistake::at(
-                    number,
-                    "this looks like YAML; give the file the ending .yaml",
-                ));
-            }
-            if !line.is_empty() && !line.starts_with('#') {
-                let run = split(line, false).and_then(Run::new);
-                scenario.steps.push(Step::Run(run.map_err(|cause| Mistake::at(number, cause))?));
-                lines.push(number);
-            }
-        }
-        if lines.is_empty() {
-            Err(Mistake::at(1, "there are no commands"))
-        } else {
-            Ok((scenario, lines))
-        }
-    }
 }
 
 fn one_of<T: FromStr>(
@@ -107,19 +109,23 @@ fn node_limits(config: Node) -> Result<NodeLimits, Mistake> {
     let config = config.map("settings for `config`, such as {stream-node-max-entries: 4}")?;
     let mut limits = NodeLimits::default();
     for (name, key, _) in config.entries() {
-        let setting = match name.to_lowercase().as_str() {
-            "stream-node-max-entries" => &mut limits.entries,
-            "stream-node-max-bytes" => &mut limits.bytes,
-            _ => {
-                return Err(key.mistake(format!(
-                    "`{name}` cannot be set; use stream-node-max-entries or stream-node-max-bytes"
-                )));
-            }
-        };
+        let setting = node_setting(&mut limits, name).ok_or_else(|| {
+            key.mistake(format!(
+                "`{name}` cannot be set; use stream-node-max-entries or stream-node-max-bytes"
+            ))
+        })?;
         *setting =
             config.number(name)?.ok_or_else(|| key.mistake(format!("`{name}` has no value")))?;
     }
     Ok(limits)
+}
+
+pub(super) fn node_setting<'a>(limits: &'a mut NodeLimits, name: &str) -> Option<&'a mut usize> {
+    match name.to_lowercase().as_str() {
+        "stream-node-max-entries" => Some(&mut limits.entries),
+        "stream-node-max-bytes" => Some(&mut limits.bytes),
+        _ => None,
+    }
 }
 
 /// What earlier steps have named.
@@ -130,9 +136,8 @@ struct Names {
 }
 
 fn step(node: Node, names: &mut Names) -> Result<Step, Mistake> {
-    if let Some(line) = node.text() {
-        let run = split(line, true).and_then(Run::new);
-        return run.and_then(|run| names.admit(run)).map_err(|cause| node.mistake(cause));
+    if node.text().is_some() {
+        return names.admit(command(node)?).map_err(|cause| node.mistake(cause));
     }
     let map =
         node.map("a command on one line, or one of the keys run, crash, advance and recover")?;
@@ -183,14 +188,14 @@ pub(super) fn recover(kind: &str) -> Result<Step, String> {
     one_of("recovery", kind, Recovery::all().map(Recovery::name)).map(Step::Recover)
 }
 
+fn command(node: Node) -> Result<Run, Mistake> {
+    let text = node.text().ok_or_else(|| node.mistake("`run` takes one command"))?;
+    Run::new(words_of_node(node, text)?).map_err(|cause| node.mistake(cause))
+}
+
 fn run(step: Map) -> Result<Run, Mistake> {
-    let mut run =
-        step.parsed("run", |line| split(line, true).and_then(Run::new))?.ok_or_else(|| {
-            step.mistake(
-                "run",
-                "the step has no `run`; was a `- ` put before a key of the step above?",
-            )
-        })?;
+    let lack = "the step has no `run`; was a `- ` put before a key of the step above?";
+    let mut run = command(step.get("run").ok_or_else(|| step.mistake("run", lack))?)?;
     run.client = name(step, "client")?.unwrap_or(run.client);
     run.bind = name(step, "as")?;
     run.expect =
@@ -223,7 +228,7 @@ impl Names {
 
 fn name(step: Map, key: &str) -> Result<Option<Name>, Mistake> {
     step.parsed(key, |name| {
-        if name.is_empty() || !name.chars().all(is_name_char) {
+        if !is_name(name) {
             return Err(format!("`{key}` takes a name of letters, digits, `_`, `-` and `.`"));
         }
         Ok(name.into())

@@ -10,7 +10,10 @@ use super::*;
 fn bytes() -> impl Strategy<Value = Bytes> {
     let special = prop::sample::select(&b" \"'\\${}#:-[]*&!|>\n\r\t\0\x1b\x85\xa0\xc2\xffa0"[..]);
     let lookalike = prop::sample::select(
-        &["null", "~", "true", "1", "1e3", "0x1", "1-0", "${a}", "é", "\u{2028}"][..],
+        &[
+            "null", "~", "true", "1", "1e3", "0x1", "1-0", "${a}", "é", "#", "#a", "//", "->",
+            "--", "(a", "(nil)", "&gt;", "a;", "`", "...", "<id>", "“a”", "–", "XLEN", "\u{2028}",
+        ][..],
     );
     prop_oneof![
         vec(special, 0..6).prop_map(Bytes::from),
@@ -30,6 +33,27 @@ fn pin() -> impl Strategy<Value = Pin> {
     leaf.prop_recursive(3, 12, 4, |inner| vec(inner, 0..4).prop_map(Pin::List))
 }
 
+#[test]
+fn yaml_neither_joins_commands_nor_cuts_one_short_unnoticed() {
+    let cases = [
+        ("- XADD s 1-0 f v\n  XLEN s", 3, "joins"),
+        ("- XADD s 1-0 f v\n    - xlen s", 3, "joins"),
+        ("- xadd s 1-0 f v\n\n  del s", 4, "joins"),
+        ("- run: |\n    XADD s 1-0 f v\n    EXPIRE s 1", 4, "joins"),
+        ("- >\n  XADD s 1-0 f v\n  MULTI", 4, "joins"),
+        ("- \"XADD s 1-0 f v\\nXLEN s\"", 2, "joins"),
+        ("- XADD s * colour #fff", 2, "start of a comment"),
+        ("- XADD s * f v -> 1-0", 2, "may start a remark"),
+        ("\u{a0}\u{a0}- XLEN s", 2, "no-break space"),
+    ];
+    for (steps, line, cause) in cases {
+        let mistake = format!("steps:\n{steps}").parse::<Scenario>().expect_err(steps);
+        assert!(mistake.line == line && mistake.cause.contains(cause), "{mistake}");
+    }
+    let folded = "steps:\n- >\n  XADD s *\n  type order\n- XLEN s #short".parse::<Scenario>();
+    assert_eq!(folded.unwrap(), "steps: [XADD s * type order, XLEN s]".parse().unwrap());
+}
+
 proptest! {
     #![proptest_config(crate::laws(2000))]
 
@@ -38,6 +62,15 @@ proptest! {
         let run = Run { expect: pin.map(Arc::new), ..Run::of([word("XADD")].into_iter().chain(words)).unwrap() };
         let scenario = Scenario { about: Some(about), steps: vec![Step::Run(run), Step::Advance(ms)], ..Scenario::default() };
         prop_assert_eq!(scenario.to_yaml().parse(), Ok(scenario));
+    }
+
+    #[test]
+    fn a_printed_command_is_read_as_it_was(command in prop::sample::select(Vec::from_iter(Command::all())), words in vec(bytes(), 0..7), prompt in "(|h:1> )") {
+        let name = command.name().split(' ').map(word);
+        let Some(run) = Run::of(name.chain(words)) else { return Ok(()) };
+        let scenario = Scenario { steps: vec![Step::Run(run.clone())], ..Scenario::default() };
+        prop_assert_eq!(scenario.to_yaml().parse(), Ok(scenario.clone()));
+        prop_assert_eq!(pasted::read(&format!("{prompt}{run}"), false).map(|read| read.scenario), Ok(scenario));
     }
 
     #[test]

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::iter::Peekable;
 use std::str::Chars;
 use std::sync::Arc;
 
+use itertools::PeekingNext;
 use streamcheck_model::{Bytes, Reply, digits};
 
 use super::Name;
@@ -57,7 +57,7 @@ impl Word {
 
     /// Text in which only `${name}` is special.
     pub fn unquoted(text: &str) -> Result<Word, String> {
-        let (mut builder, mut chars) = (Builder::default(), text.chars().peekable());
+        let (mut builder, mut chars) = (Builder::default(), text.chars());
         while let Some(c) = chars.next() {
             builder.push_or_variable(c, &mut chars)?;
         }
@@ -118,22 +118,23 @@ impl Bindings {
 
 /// Splits a line as redis-cli does. With `variables`, `${name}` counts outside single quotes.
 pub fn split(line: &str, variables: bool) -> Result<Vec<Word>, String> {
-    let (mut words, mut chars) = (Vec::new(), line.chars().peekable());
-    loop {
+    spelled(line, variables).map(|(_, word)| word).collect()
+}
+
+/// The words of [`split`] one at a time, each with the line from its start on.
+pub fn spelled(line: &str, variables: bool) -> impl Iterator<Item = (&str, Result<Word, String>)> {
+    let mut chars = line.chars();
+    std::iter::from_fn(move || {
         // A pasted line may have no-break spaces where spaces were meant.
-        while chars.next_if(|c| c.is_whitespace()).is_some() {}
-        if chars.peek().is_none() {
-            return Ok(words);
-        }
-        let mut builder = Builder { ignores_variables: !variables, ..Builder::default() };
-        while let Some(c) = chars.next_if(|c| !c.is_whitespace()) {
-            match c {
-                '"' | '\'' => builder.quoted(c, &mut chars)?,
-                _ => builder.push_or_variable(c, &mut chars)?,
-            }
-        }
-        words.push(builder.finish());
-    }
+        let rest = chars.as_str().trim_start();
+        chars = rest.chars();
+        let builder = Builder { ignores_variables: !variables, ..Builder::default() };
+        (!rest.is_empty()).then(|| (rest, builder.word(&mut chars)))
+    })
+}
+
+fn next_if(chars: &mut Chars, is_wanted: impl Fn(char) -> bool) -> Option<char> {
+    chars.peeking_next(|&c| is_wanted(c))
 }
 
 #[derive(Default)]
@@ -144,16 +145,26 @@ struct Builder {
 }
 
 impl Builder {
+    fn word(mut self, chars: &mut Chars) -> Result<Word, String> {
+        while let Some(c) = next_if(chars, |c| !c.is_whitespace()) {
+            match c {
+                '"' | '\'' => self.quoted(c, chars)?,
+                _ => self.push_or_variable(c, chars)?,
+            }
+        }
+        Ok(self.finish())
+    }
+
     fn push(&mut self, c: char) {
         self.text.extend(c.encode_utf8(&mut [0; 4]).as_bytes());
     }
 
-    fn push_or_variable(&mut self, c: char, chars: &mut Peekable<Chars>) -> Result<(), String> {
-        if c != '$' || self.ignores_variables || chars.next_if_eq(&'{').is_none() {
+    fn push_or_variable(&mut self, c: char, chars: &mut Chars) -> Result<(), String> {
+        if c != '$' || self.ignores_variables || next_if(chars, |c| c == '{').is_none() {
             self.push(c);
             return Ok(());
         }
-        let name: String = std::iter::from_fn(|| chars.next_if(|&c| is_name_char(c))).collect();
+        let name: String = std::iter::from_fn(|| next_if(chars, is_name_char)).collect();
         if name.is_empty() || chars.next() != Some('}') {
             return Err("`${` must be followed by a name and `}`; for the text itself, put it in single quotes".into());
         }
@@ -162,17 +173,17 @@ impl Builder {
         Ok(())
     }
 
-    fn quoted(&mut self, mark: char, chars: &mut Peekable<Chars>) -> Result<(), String> {
+    fn quoted(&mut self, mark: char, chars: &mut Chars) -> Result<(), String> {
         loop {
             match chars.next().ok_or_else(|| format!("a {mark} is never closed"))? {
                 c if c == mark => break,
                 '\\' if mark == '"' => self.escaped(chars),
-                '\\' if chars.next_if_eq(&mark).is_some() => self.push(mark),
+                '\\' if next_if(chars, |c| c == mark).is_some() => self.push(mark),
                 c if mark == '"' => self.push_or_variable(c, chars)?,
                 c => self.push(c),
             }
         }
-        match chars.peek() {
+        match chars.clone().next() {
             Some(c) if !c.is_whitespace() => {
                 Err(format!("a closing {mark} must be followed by a space"))
             }
@@ -180,7 +191,7 @@ impl Builder {
         }
     }
 
-    fn escaped(&mut self, chars: &mut Peekable<Chars>) {
+    fn escaped(&mut self, chars: &mut Chars) {
         let mut ahead = chars.clone();
         let marker = ahead.next();
         let mut digit = || ahead.next()?.to_digit(16);
@@ -214,6 +225,10 @@ impl Builder {
     }
 }
 
-pub fn is_name_char(c: char) -> bool {
+pub fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(is_name_char)
+}
+
+fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '-' | '.')
 }

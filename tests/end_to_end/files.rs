@@ -1,6 +1,8 @@
 //! Scenario files as people write, save and get them wrong, and `record`.
 
-use streamcheck::Embedded;
+use std::fmt::Write;
+
+use streamcheck::{Embedded, Plant, Planted};
 
 use crate::program::Folder;
 use crate::served;
@@ -126,4 +128,78 @@ steps:
     folder.run(&record).expect(0, "2 expectations added");
     let step = "  - run: XLEN s\n    expect: 0\n";
     assert_eq!(folder.read("s.yaml"), format!("steps:\n{step}{step}# Kept.\n"));
+}
+
+#[test]
+fn a_pasted_report_gives_the_finding_of_the_clean_file_or_its_line_and_cause() {
+    let folder = Folder::new();
+    let faulty = served(Planted::new(Embedded::default(), Plant::DeleteDropsRow));
+    let commands =
+        ["XADD s 1-0 f v", "XGROUP CREATE s g 0", "XREADGROUP GROUP g a STREAMS s >", "XDEL s 1-0"];
+    let each = |line: &dyn Fn(&str) -> String| commands.map(line).join("\n");
+    let clean = commands.join("\n");
+    let finding = |name: &str, text: &str| {
+        folder.write(name, text);
+        folder.run(&format!("{} {name}", replay())).expect(0, "1 passed");
+        let printed =
+            folder.run(&format!("replay --target {faulty} {name} --out out")).expect(1, "XDEL");
+        (folder.report("out")["findings"][0]["name"].as_str().unwrap().to_owned(), printed)
+    };
+    let (expected, printed) = finding("clean.txt", &clean);
+    let pasted = [
+        ("printed.txt", printed),
+        ("printed.md", folder.read("out/report.md")),
+        ("remark.txt", format!("{clean}   # expected 1, got 2")),
+        (
+            "session.txt",
+            each(&|line| format!("127.0.0.1:6379> {}\n(integer) 7", line.to_lowercase())),
+        ),
+        ("shell.sh", each(&|line| format!("redis-cli -p 6666 {}", line.replace('>', "'>'")))),
+        ("issue.md", format!("It goes:\n\n```\n{}\n```\n", each(&|line| format!("> {line}")))),
+        ("monitor.log", each(&|line| monitored(0, line.len(), line))),
+    ];
+    for (name, text) in pasted {
+        assert_eq!(finding(name, &text).0, expected, "{name}");
+    }
+    let refused = [
+        ("arrow.txt:3: `&gt;` has an HTML escape", clean.replace('>', "&gt;")),
+        (
+            "block.yaml:4: YAML joins",
+            format!("steps:\n- run: |\n{}", each(&|line| format!("    {line}"))),
+        ),
+        ("dashes.yaml:3: YAML joins", format!("steps:\n- {}", commands.join("\n  "))),
+        ("expire.txt:5: `EXPIRE` is not a modelled", format!("{clean}\nEXPIRE s 1")),
+    ];
+    for (message, text) in refused {
+        let name = message.split(':').next().unwrap();
+        folder.write(name, text);
+        folder.run(&format!("{} {name}", replay())).expect(2, message);
+    }
+}
+
+fn monitored(ms: usize, connection: usize, command: &str) -> String {
+    let (seconds, words) = (1_700_000_000 + ms / 1000, command.replace(' ', "\" \""));
+    format!("{seconds}.{:03}500 [0 127.0.0.1:{connection}] \"{words}\"", ms % 1000)
+}
+
+#[test]
+fn a_long_capture_runs_with_its_blocking_reads_and_chosen_ids() {
+    let (folder, mut capture) = (Folder::new(), monitored(0, 1, "XGROUP CREATE s g $ MKSTREAM"));
+    for ms in 1..=2500 {
+        let id = 1_700_000_000_000 + ms;
+        let round = [
+            (2 + ms % 2, format!("XREADGROUP GROUP g c{} BLOCK 0 STREAMS s >", ms % 2)),
+            (10 + ms, "XADD s MAXLEN 50 * f v".into()),
+            (2 + ms % 2, format!("XACK s g {id}-0")),
+            (4, "PING".into()),
+        ];
+        for (connection, command) in round {
+            write!(capture, "\n{}", monitored(ms, connection, &command)).unwrap();
+        }
+    }
+    folder.write("capture.txt", capture);
+    let file = streamcheck::ScenarioFile::open(folder.0.path().join("capture.txt")).unwrap();
+    assert_eq!((file.scenario.steps.len(), file.passed_over), (7501, 2500));
+    assert_eq!(file.scenario.to_yaml().matches("XACK s g ${id").count(), 2500);
+    folder.run(&format!("{} capture.txt", replay())).expect(0, "1 passed");
 }

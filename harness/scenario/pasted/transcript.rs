@@ -1,0 +1,315 @@
+//! Going through pasted lines in order, and making steps of the commands among them.
+
+use itertools::Itertools;
+use streamcheck_model::{Bytes, Command, NodeLimits};
+
+use super::entry::{Entry, number};
+use super::form::{Form, first_word, shows_command};
+use super::omitted::{Omitted, Witness};
+use super::replies::Replies;
+use super::sources::Sources;
+use super::{capture, ids, shell};
+use crate::scenario::read::{advance, node_setting, recover};
+use crate::scenario::typed::{Setting, typed_words};
+use crate::scenario::vocabulary::is_modelled_name;
+use crate::scenario::word::is_name;
+use crate::scenario::{Name, Reading, Run, Scenario, Step, Word, split};
+use crate::yaml::Mistake;
+
+#[derive(Default)]
+pub struct Transcript {
+    entries: Vec<Entry>,
+    node_limits: Option<NodeLimits>,
+    omitted: Omitted,
+    sources: Sources,
+    /// The line that is being read.
+    line: usize,
+    part: Part,
+    replies: Replies,
+    /// Whether the steps are from MONITOR, once there is a step.
+    is_capture: Option<bool>,
+}
+
+/// Where a line stands in a printed finding. Any other text is all steps.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Part {
+    Heading,
+    #[default]
+    Steps,
+    Difference,
+}
+
+impl Transcript {
+    pub fn read_block<'t>(
+        &mut self,
+        lines: impl Iterator<Item = (usize, &'t str)> + Clone,
+    ) -> Result<(), Mistake> {
+        let is_marked = lines.clone().any(|(_, text)| Form::of(text).is_marked());
+        let mut lines = lines.peekable();
+        while let Some((line, text)) = lines.next() {
+            self.line = line;
+            if self.is_around_finding(text)? {
+                continue;
+            }
+            let mut is_answered =
+                || lines.peek().is_some_and(|(_, next)| Form::of(next) == Form::Reply);
+            match Form::of(text) {
+                Form::Reply => {
+                    self.sources.note_reply(text);
+                    self.replies.reply(text, &mut self.entries)?;
+                }
+                // Copying often starts just after the first prompt.
+                Form::Bare(bare)
+                    if is_marked && !(is_modelled_name(first_word(bare)) && is_answered()) =>
+                {
+                    self.omitted.note_aside(line, bare);
+                    self.replies.other_text(line, bare, &mut self.entries);
+                }
+                form => self.take(form).map_err(|cause| Mistake::at(line, cause))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes a line outside the blocks of commands, which may quote the last reply.
+    pub fn note_aside(&mut self, line: usize, text: &str) {
+        self.omitted.note_aside(line, text);
+        self.replies.remark(text, &mut self.entries);
+    }
+
+    pub fn finish(mut self) -> Result<Reading, Mistake> {
+        if self.entries.is_empty() {
+            let cause = if self.omitted.count == 0 { "commands" } else { "modelled commands" };
+            return Err(Mistake::at(1, format!("there are no {cause}")));
+        }
+        self.omitted.check(&self.entries)?;
+        if self.is_capture == Some(true) {
+            ids::infer(&mut self.entries);
+            ids::follow(&mut self.entries);
+            self.entries = capture::arrange(self.entries);
+        } else {
+            ids::follow(&mut self.entries);
+        }
+        let (lines, steps) = self.entries.into_iter().map(|entry| (entry.line, entry.step)).unzip();
+        let scenario = Scenario { node_limits: self.node_limits, steps, ..Scenario::default() };
+        Ok(Reading { scenario, lines, passed_over: self.omitted.count })
+    }
+
+    /// Whether the line is one of those that are printed above and below the steps of a finding.
+    fn is_around_finding(&mut self, text: &str) -> Result<bool, Mistake> {
+        let text = text.trim();
+        let is_heading = text.starts_with("FAIL ") && text.ends_with(')');
+        let is_step = || shows_command(text) && !text.ends_with('.');
+        self.part = match self.part {
+            Part::Difference if is_heading || is_step() => {
+                let cause = "a second finding starts here; give each a file of its own";
+                return Err(Mistake::at(self.line, cause));
+            }
+            Part::Steps if is_heading => Part::Heading,
+            Part::Heading if text.is_empty() || is_step() => Part::Steps,
+            Part::Steps if text.starts_with("expected  ") || text.starts_with("reply to  ") => {
+                Part::Difference
+            }
+            part => part,
+        };
+        Ok(self.part != Part::Steps)
+    }
+
+    fn take(&mut self, form: Form) -> Result<(), String> {
+        match form {
+            Form::Blank | Form::Reply | Form::Prompt { command: "", .. } => Ok(()),
+            Form::Comment(text) => self.comment(text),
+            Form::Bare(command) => self.typed(command, self.sources.current(), Witness::None),
+            Form::Prompt { label, database, command } => {
+                let client = self.sources.at_prompt(label, database);
+                self.typed(command, client, Witness::Prompt)
+            }
+            Form::Shell(text) => self.shell(text),
+            Form::Monitor { time, database, address, command } => {
+                self.monitored(time, database, address, command)
+            }
+        }
+    }
+
+    fn typed(&mut self, command: &str, client: Name, witness: Witness) -> Result<(), String> {
+        let (words, remark) = typed_words(command, Setting::Text)?;
+        self.command(words, client, witness)?;
+        self.replies.remark(remark, &mut self.entries);
+        Ok(())
+    }
+
+    /// A finding prints as comments what cannot be typed in redis-cli.
+    fn comment(&mut self, text: &str) -> Result<(), String> {
+        let words = text.split_whitespace().collect_vec();
+        let step = match words[..] {
+            ["on", "the", "connection", name] if is_name(name) => {
+                self.sources.switch_to(name.into());
+                return Ok(());
+            }
+            ["crash:", name] if is_name(name) => {
+                if !self
+                    .entries
+                    .iter()
+                    .rev()
+                    .any(|it| it.step.client().is_some_and(|own| own == name))
+                {
+                    return Err(format!("no earlier command is `# on the connection {name}`"));
+                }
+                Step::Crash(name.into())
+            }
+            ["advance:", first, ..]
+                if first.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) =>
+            {
+                advance(&words[1..].join(" "))?
+            }
+            ["recover:", kind] => recover(kind)?,
+            [_, "earlier", "step," | "steps,", "which", ..] => {
+                return Err(
+                    "the first steps are left out here; replay the finding's .yaml file".into()
+                );
+            }
+            _ if text == "the connection drops before the reply is read" => {
+                let Some(Entry { step: Step::Run(run), .. }) = self.entries.last_mut() else {
+                    return Err("no command comes just before this line".into());
+                };
+                run.unread = true;
+                return Ok(());
+            }
+            _ => {
+                self.replies.remark(text, &mut self.entries);
+                return Ok(());
+            }
+        };
+        self.push(step, false)
+    }
+
+    fn shell(&mut self, text: &str) -> Result<(), String> {
+        self.replies.await_none();
+        if let Some(seconds) = shell::pause(text) {
+            return self.push(advance(&format!("{seconds}s"))?, false);
+        } else if !shell::calls_client(text) {
+            self.omitted.count += 1;
+            return Ok(());
+        }
+        let call = shell::call(text)?;
+        let words = typed_words(&call.command, Setting::Text)?.0;
+        let run = Run::new(words.clone()).ok();
+        // A read that waits for ever was in a terminal of its own.
+        let timeout_ms = run.as_ref().and_then(Run::timeout_ms);
+        let is_apart = timeout_ms.is_some_and(|ms| ms == 0 || call.is_background);
+        let client =
+            if is_apart { format!("c{}", self.line).into() } else { self.sources.current() };
+        self.sources.in_shell(&client, call.port, call.database);
+        if run.is_some_and(|run| run.command == Command::Multi) {
+            return Err("each call has a connection of its own, so this MULTI queues nothing; \
+                write the transaction as plain commands"
+                .into());
+        }
+        refuse_escaped_id(&words)?;
+        self.command(words, client, Witness::Prompt)
+    }
+
+    fn monitored(
+        &mut self,
+        time: &str,
+        database: &str,
+        address: &str,
+        command: &str,
+    ) -> Result<(), String> {
+        let time_ms = time.split_once('.').and_then(|(seconds, fraction)| {
+            Some(
+                i64::from(seconds.parse::<u32>().ok()?) * 1000
+                    + i64::from(fraction.get(..3)?.parse::<u16>().ok()?),
+            )
+        });
+        let time_ms =
+            time_ms.ok_or("a line of MONITOR starts with a time, such as 1700000000.123456")?;
+        let words = split(command, false)?;
+        refuse_escaped_id(&words)?;
+        // All connections to a Unix socket have one address, so a read that may wait gets its own.
+        let is_apart = address.starts_with("unix:")
+            && !self.replies.is_queueing(address)
+            && Run::new(words.clone()).is_ok_and(|run| run.timeout_ms().is_some());
+        let client =
+            Name::from(if is_apart { format!("{address} {}", self.line) } else { address.into() });
+        self.sources.select(&client, database);
+        self.command(words, client, Witness::Monitor)?;
+        if let Some(entry) = self.entries.last_mut().filter(|entry| entry.line == self.line) {
+            entry.time_ms = Some(time_ms);
+        }
+        self.replies.await_none();
+        Ok(())
+    }
+
+    fn command(&mut self, words: Vec<Word>, client: Name, witness: Witness) -> Result<(), String> {
+        if words.is_empty() {
+            self.replies.await_none();
+            return Ok(());
+        }
+        let Ok(run) = Run::new(&words[..]) else {
+            self.replies.await_unmodelled(&client);
+            return self.unmodelled(&words, &client, witness);
+        };
+        self.sources.check(&client, run.keys())?;
+        self.replies.await_step(&client, run.command, self.entries.len());
+        self.push(Step::Run(Run { client, ..run }), witness == Witness::Monitor)
+    }
+
+    fn unmodelled(
+        &mut self,
+        words: &[Word],
+        client: &Name,
+        witness: Witness,
+    ) -> Result<(), String> {
+        let text = |word: &Word| String::from_utf8_lossy(&word.literal_part()).into_owned();
+        match words {
+            [select, database, ..] if select.is("SELECT") => {
+                self.sources.select(client, &text(database))
+            }
+            [config, set, settings @ ..] if config.is("CONFIG") && set.is("SET") => {
+                let mut limits = self.node_limits.unwrap_or_default();
+                let mut is_taken = false;
+                for (name, value) in settings.iter().tuples() {
+                    let Some(setting) = node_setting(&mut limits, &text(name)) else { continue };
+                    let value = number(value).and_then(|value| value.try_into().ok());
+                    *setting = value.ok_or_else(|| format!("`{name}` takes a whole number"))?;
+                    is_taken = true;
+                }
+                if is_taken {
+                    return self.set_node_limits(limits);
+                }
+            }
+            _ => {}
+        }
+        let words = Vec::<Bytes>::from_iter(words.iter().map(Word::literal_part));
+        self.omitted.pass_over(self.line, words, witness, !self.entries.is_empty())
+    }
+
+    fn set_node_limits(&mut self, limits: NodeLimits) -> Result<(), String> {
+        let adds = |entry: &Entry| entry.step.run().is_some_and(|run| run.command == Command::Xadd);
+        if limits != self.node_limits.unwrap_or_default() && self.entries.iter().any(adds) {
+            return Err("a scenario has one node size; set it before the first XADD".into());
+        }
+        self.node_limits = Some(limits);
+        Ok(())
+    }
+
+    fn push(&mut self, step: Step, is_captured: bool) -> Result<(), String> {
+        if *self.is_capture.get_or_insert(is_captured) != is_captured {
+            return Err("MONITOR output and typed steps may show the same commands twice; keep one of the two".into());
+        }
+        self.entries.push(Entry::new(self.line, step));
+        Ok(())
+    }
+}
+
+/// MONITOR and shells quote this word in any case, so here quotes do not show that it is data.
+fn refuse_escaped_id(words: &[Word]) -> Result<(), String> {
+    let is_group_read = words.first().is_some_and(|name| name.is("XREADGROUP"));
+    if is_group_read
+        && words.iter().any(|word| ["&gt;", "&#62;", "&amp;gt;"].iter().any(|id| word.is(id)))
+    {
+        return Err("the ID has an HTML escape; write `>`".into());
+    }
+    Ok(())
+}
