@@ -150,10 +150,7 @@ fn a_pasted_report_gives_the_finding_of_the_clean_file_or_its_line_and_cause() {
         ("printed.txt", printed),
         ("printed.md", folder.read("out/report.md")),
         ("remark.txt", format!("{clean}   # expected 1, got 2")),
-        (
-            "session.txt",
-            each(&|line| format!("127.0.0.1:6379> {}\n(integer) 7", line.to_lowercase())),
-        ),
+        ("session.txt", each(&|line| format!("127.0.0.1:6379> {line}\n(integer) 7"))),
         ("shell.sh", each(&|line| format!("redis-cli -p 6666 {}", line.replace('>', "'>'")))),
         ("issue.md", format!("It goes:\n\n```\n{}\n```\n", each(&|line| format!("> {line}")))),
         ("monitor.log", each(&|line| monitored(0, line.len(), line))),

@@ -4,6 +4,7 @@
 mod capture;
 mod entry;
 mod form;
+mod frame;
 mod ids;
 mod markdown;
 mod omitted;

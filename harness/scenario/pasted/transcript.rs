@@ -4,7 +4,8 @@ use itertools::Itertools;
 use streamcheck_model::{Bytes, Command, NodeLimits};
 
 use super::entry::{Entry, number};
-use super::form::{Form, first_word, shows_command};
+use super::form::{Form, first_word};
+use super::frame::Frame;
 use super::omitted::{Omitted, Witness};
 use super::replies::Replies;
 use super::sources::Sources;
@@ -24,19 +25,10 @@ pub struct Transcript {
     sources: Sources,
     /// The line that is being read.
     line: usize,
-    part: Part,
+    frame: Frame,
     replies: Replies,
     /// Whether the steps are from MONITOR, once there is a step.
     is_capture: Option<bool>,
-}
-
-/// Where a line stands in a printed finding. Any other text is all steps.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Part {
-    Heading,
-    #[default]
-    Steps,
-    Difference,
 }
 
 impl Transcript {
@@ -44,13 +36,11 @@ impl Transcript {
         &mut self,
         lines: impl Iterator<Item = (usize, &'t str)> + Clone,
     ) -> Result<(), Mistake> {
-        let is_marked = lines.clone().any(|(_, text)| Form::of(text).is_marked());
-        let mut lines = lines.peekable();
+        let lines = self.frame.strip(lines)?;
+        let is_marked = lines.iter().any(|(_, text)| Form::of(text).is_marked());
+        let mut lines = lines.into_iter().peekable();
         while let Some((line, text)) = lines.next() {
             self.line = line;
-            if self.is_around_finding(text)? {
-                continue;
-            }
             let mut is_answered =
                 || lines.peek().is_some_and(|(_, next)| Form::of(next) == Form::Reply);
             match Form::of(text) {
@@ -93,26 +83,6 @@ impl Transcript {
         let (lines, steps) = self.entries.into_iter().map(|entry| (entry.line, entry.step)).unzip();
         let scenario = Scenario { node_limits: self.node_limits, steps, ..Scenario::default() };
         Ok(Reading { scenario, lines, passed_over: self.omitted.count })
-    }
-
-    /// Whether the line is one of those that are printed above and below the steps of a finding.
-    fn is_around_finding(&mut self, text: &str) -> Result<bool, Mistake> {
-        let text = text.trim();
-        let is_heading = text.starts_with("FAIL ") && text.ends_with(')');
-        let is_step = || shows_command(text) && !text.ends_with('.');
-        self.part = match self.part {
-            Part::Difference if is_heading || is_step() => {
-                let cause = "a second finding starts here; give each a file of its own";
-                return Err(Mistake::at(self.line, cause));
-            }
-            Part::Steps if is_heading => Part::Heading,
-            Part::Heading if text.is_empty() || is_step() => Part::Steps,
-            Part::Steps if text.starts_with("expected  ") || text.starts_with("reply to  ") => {
-                Part::Difference
-            }
-            part => part,
-        };
-        Ok(self.part != Part::Steps)
     }
 
     fn take(&mut self, form: Form) -> Result<(), String> {
