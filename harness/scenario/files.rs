@@ -42,7 +42,8 @@ impl ScenarioFile {
 
     pub(crate) fn parse(path: &Path, text: &str) -> Result<ScenarioFile> {
         let name = printable(path.display().to_string());
-        let reading = if ScenarioFile::is_yaml(path) {
+        // A scenario that is copied out of an issue may still be in its fence.
+        let reading = if ScenarioFile::is_yaml(path) && !text.trim_start().starts_with("```") {
             Reading::of_yaml(text)
         } else {
             pasted::read(text, ends_in(path, &MARKDOWN_ENDINGS))

@@ -103,7 +103,7 @@ pub fn words_of_node(node: Node, text: &str) -> Result<Vec<Word>, Mistake> {
         ));
     }
     let (words, _) = typed_words(text, Setting::Yaml).map_err(|cause| node.mistake(cause))?;
-    let comment = node.rest_of_line().strip_prefix(" #");
+    let comment = node.text_after().strip_prefix(" #");
     if comment.is_some_and(|text| text.starts_with(char::is_alphanumeric)) && is_cut_short(&words) {
         return Err(node.mistake(
             "YAML reads ` #` as the start of a comment; put the whole command in single quotes, \

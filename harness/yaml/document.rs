@@ -107,7 +107,7 @@ impl<'t> Document<'t> {
         let slots = self.slots[first..].iter().take_while(|slot| slot.span().start < part.end);
         let leaves = slots.filter(|slot| !matches!(slot.shape, Shape::Collection { .. }));
         let (mut comments, mut from) = (Vec::new(), part.start);
-        for leaf in leaves.map(Slot::span).chain([part.end..part.end]) {
+        for leaf in leaves.map(Slot::span).chain(std::iter::once(part.end..part.end)) {
             for line in self.text[from..leaf.start.max(from)].split_inclusive(['\n', '\r']) {
                 comments.extend(line.find('#').map(|at| (from + at, line[at..].trim_end())));
                 from += line.len();

@@ -80,9 +80,9 @@ impl<'d> Node<'d> {
             .flatten()
     }
 
-    /// What follows it on its last line.
-    pub fn rest_of_line(self) -> &'d str {
-        self.document.text[self.span().end..].lines().next().unwrap_or_default()
+    /// What follows it in the file.
+    pub fn text_after(self) -> &'d str {
+        &self.document.text[self.span().end..]
     }
 
     pub fn is_map(self) -> bool {

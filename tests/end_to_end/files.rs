@@ -149,6 +149,7 @@ fn a_pasted_report_gives_the_finding_of_the_clean_file_or_its_line_and_cause() {
     let pasted = [
         ("printed.txt", printed),
         ("printed.md", folder.read("out/report.md")),
+        ("fenced.yaml", format!("```yaml\nsteps:\n{}\n```", each(&|line| format!("- {line}")))),
         ("remark.txt", format!("{clean}   # expected 1, got 2")),
         ("session.txt", each(&|line| format!("127.0.0.1:6379> {line}\n(integer) 7"))),
         ("shell.sh", each(&|line| format!("redis-cli -p 6666 {}", line.replace('>', "'>'")))),

@@ -14,8 +14,11 @@ impl Block {
     }
 }
 
-/// The blocks, and the other lines with their numbers, if the text is Markdown and has a block.
-pub fn blocks(text: &str, is_markdown: bool) -> Option<(Vec<Block>, Vec<(usize, &str)>)> {
+/// The lines outside the blocks, with their numbers.
+type Prose<'t> = Vec<(usize, &'t str)>;
+
+/// The blocks and the prose, if the text is Markdown and has a block.
+pub fn blocks(text: &str, is_markdown: bool) -> Option<(Vec<Block>, Prose<'_>)> {
     let is_fence = |line: &str| {
         let line = line.trim_start_matches([' ', '\t', '>']);
         line.starts_with("```") || line.starts_with("~~~")
