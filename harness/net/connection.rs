@@ -8,6 +8,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::{Deserialize, Serialize};
 use streamcheck_model::Reply;
 
+use super::stop::{GLANCE, Stop};
 use crate::resp::{Decoder, Malformed, encode_command};
 
 /// How long housekeeping waits for a reply.
@@ -43,6 +44,7 @@ pub struct Connection {
     /// The part of `input` that has arrived and is not decoded yet.
     unread: std::ops::Range<usize>,
     decoder: Decoder,
+    stop: Option<Stop>,
 }
 
 impl Connection {
@@ -54,7 +56,35 @@ impl Connection {
             input: Vec::new(),
             unread: 0..0,
             decoder: Decoder::default(),
+            stop: None,
         }
+    }
+
+    /// Soon after `stop` is set, waits on this connection end as if their time had run out.
+    pub fn heeding(self, stop: &Stop) -> Connection {
+        Connection { stop: Some(stop.clone()), ..self }
+    }
+
+    fn must_stop(&self, started: Instant) -> bool {
+        self.stop.as_ref().is_some_and(|stop| stop.ends_wait(started))
+    }
+
+    /// What is left of a wait that began at `started`.
+    fn time_left(&self, started: Instant, patience: Duration) -> Result<Duration, Break> {
+        match patience.checked_sub(started.elapsed()) {
+            Some(_) if self.must_stop(started) => Err(Break::Silent(started.elapsed())),
+            left => left.map(|left| left.min(GLANCE)).ok_or(Break::Silent(patience)),
+        }
+    }
+
+    /// Whether anything has arrived, if only a hang-up. It stays unread.
+    pub fn has_news(&mut self) -> bool {
+        self.has_closed() || !self.unread.is_empty()
+    }
+
+    /// Whether the other end has hung up. Anything that it has sent stays unread.
+    pub fn has_closed(&mut self) -> bool {
+        self.fill().is_err()
     }
 
     pub fn queue(&mut self, words: &[impl AsRef<[u8]>]) {
@@ -113,8 +143,8 @@ impl Connection {
             if let Some(reply) = self.poll(limit)? {
                 return Ok(reply);
             }
-            let left = patience.checked_sub(started.get_or_insert_with(Instant::now).elapsed());
-            wait_for_any([&*self], left.ok_or(Break::Silent(patience))?);
+            let left = self.time_left(*started.get_or_insert_with(Instant::now), patience)?;
+            wait_for_any([&*self], left);
         }
     }
 
@@ -140,10 +170,9 @@ impl Connection {
         let started = Instant::now();
         loop {
             self.flush();
-            let left = patience.checked_sub(started.elapsed());
             if self.wire.socket().is_none()
                 || (self.out.is_empty()
-                    & wait_for_any([&*self], left.ok_or(Break::Silent(patience))?))
+                    & wait_for_any([&*self], self.time_left(started, patience)?))
             {
                 return Ok(());
             }
@@ -172,10 +201,18 @@ pub fn wait_for_any<'a>(
     timeout: Duration,
 ) -> bool {
     const IN_PROCESS_NAP: Duration = Duration::from_micros(200);
-    let mut sockets = Vec::from_iter(connections.into_iter().filter_map(Connection::interest));
-    if sockets.is_empty() {
+    let mut connections = connections.into_iter().peekable();
+    let first = connections.peek().copied();
+    let mut sockets = Vec::from_iter(connections.filter_map(Connection::interest));
+    let (Some(first), false) = (first, sockets.is_empty()) else {
         std::thread::sleep(timeout.min(IN_PROCESS_NAP));
         return false;
+    };
+    let (started, mut slice) = (Instant::now(), timeout.min(GLANCE));
+    while !poll(&mut sockets, Timespec::try_from(slice).ok().as_ref()).is_ok_and(|ready| ready > 0)
+    {
+        let Ok(left) = first.time_left(started, timeout) else { return false };
+        slice = left;
     }
-    poll(&mut sockets, Timespec::try_from(timeout).ok().as_ref()).is_ok_and(|ready| ready > 0)
+    true
 }

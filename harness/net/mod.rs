@@ -2,21 +2,16 @@
 
 mod connection;
 mod socket;
+mod stop;
+mod tether;
 #[cfg(feature = "tls")]
 mod tls;
+mod tls_files;
 
-use std::path::PathBuf;
-
-pub use connection::{Break, Connection, Wire, wait_for_any};
+pub use connection::{Break, Connection, PATIENCE, Wire, wait_for_any};
 pub use socket::{Tcp, unix};
+pub use stop::Stop;
+pub use tether::Tethers;
 #[cfg(feature = "tls")]
 pub use tls::Tls;
-
-/// PEM files for a `rediss://` URL.
-#[derive(Clone, Debug, Default)]
-pub struct TlsFiles {
-    /// The certificates to trust, in place of the system's.
-    pub ca: Option<PathBuf>,
-    /// A client certificate and its key.
-    pub identity: Option<(PathBuf, PathBuf)>,
-}
+pub use tls_files::TlsFiles;

@@ -35,6 +35,16 @@ impl Tcp {
         self.stream.set_nonblocking(true)?;
         Ok(Box::new(self))
     }
+
+    pub(super) fn receive(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = (&self.stream).read(buffer);
+        // A server without TCP_NODELAY holds each reply back until the one before is acknowledged.
+        #[cfg(target_os = "linux")]
+        if read.is_err() {
+            SockRef::from(&self.stream).set_tcp_quickack(true)?;
+        }
+        read
+    }
 }
 
 /// Closing alone may come too late: while another thread starts a process, that has the socket too.
@@ -50,13 +60,7 @@ impl Drop for Tcp {
 
 impl Read for Tcp {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.stream.read(buffer);
-        // A server without TCP_NODELAY holds each reply back until the one before is acknowledged.
-        #[cfg(target_os = "linux")]
-        if read.is_err() {
-            SockRef::from(&self.stream).set_tcp_quickack(true)?;
-        }
-        read
+        self.receive(buffer)
     }
 }
 

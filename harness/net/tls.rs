@@ -9,11 +9,12 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 
-use super::TlsFiles;
 use super::connection::Wire;
 use super::socket::Tcp;
+use super::tls_files::TlsFiles;
 use crate::{Error, Result};
 
+#[derive(Clone)]
 pub struct Tls(Arc<ClientConfig>);
 
 impl Tls {

@@ -1,13 +1,34 @@
 //! Where a server lives, and so what can be done to it.
 
 use std::io;
+use std::path::Path;
 
 use streamcheck_model::{NodeLimits, Recovery};
 
+use super::incident::{Exit, Incident};
 use crate::net::Wire;
 
-/// What went wrong, in words for the user.
-pub type Outcome = Result<(), String>;
+/// Why a host could not do as it was told.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct Setback {
+    /// In words for the user.
+    pub cause: String,
+    /// The command that failed, if the server is still running.
+    pub incident: Option<Box<Incident>>,
+}
+
+impl From<String> for Setback {
+    fn from(cause: String) -> Setback {
+        Setback { cause, incident: None }
+    }
+}
+
+impl From<&str> for Setback {
+    fn from(cause: &str) -> Setback {
+        cause.to_owned().into()
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ownership {
@@ -33,31 +54,53 @@ pub trait Host: Send {
         Vec::new()
     }
 
+    fn database(&self) -> i64 {
+        0
+    }
+
+    /// Whether it was started with settings that the harness could not see.
+    fn needs_inspection(&self) -> bool {
+        false
+    }
+
+    /// What of the user's the server has got hold of, or would if it saved its data in this folder.
+    fn trespass(&self, _saves_in: Option<&Path>) -> Option<String> {
+        None
+    }
+
     /// Brings back a server that broke a connection, if that is in our hands. It may come back empty.
-    fn revive(&mut self) -> Outcome {
+    fn revive(&mut self) -> Result<(), Setback> {
         Ok(())
     }
 
-    /// How the server ended, if it is known to have.
-    fn obituary(&mut self) -> Option<String> {
+    /// After a connection broke: whether the server is known to have ended. Finding out may take a moment.
+    fn has_ended(&mut self) -> bool {
+        false
+    }
+
+    /// An exit that is plain to see, and that has not been claimed before.
+    fn claim_exit(&mut self) -> Option<Exit> {
         None
     }
+
+    /// Has the next crash wait for its stack trace, however slow the server is to print it.
+    fn insist_on_trace(&mut self) {}
 
     /// Sets the virtual clock, and tells whether there is one.
     fn set_clock(&mut self, _ms: i64) -> bool {
         false
     }
 
-    fn set_node_limits(&mut self, _limits: NodeLimits) -> Outcome {
+    fn set_node_limits(&mut self, _limits: NodeLimits) -> Result<(), Setback> {
         Err("the server's settings cannot be changed".into())
     }
 
     /// Sets up what a later recovery at the time `ms` needs: a log, or a replica.
-    fn prepare(&mut self, _recovery: Recovery, _ms: i64) -> Outcome {
+    fn prepare(&mut self, _recovery: Recovery, _ms: i64) -> Result<(), Setback> {
         Ok(())
     }
 
-    fn recover(&mut self, _recovery: Recovery) -> Outcome {
+    fn recover(&mut self, _recovery: Recovery) -> Result<(), Setback> {
         Err("the server cannot be restarted".into())
     }
 }

@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use streamcheck_model::{Bytes, ClientId, NodeLimits, Recovery, Reply};
 
-use super::host::{Host, Outcome, Ownership};
+use super::host::{Host, Ownership, Setback};
+use super::incident::Exit;
+use super::keys::without_prefixes;
 use crate::net::Wire;
 use crate::resp::{Decoder, encode_reply};
 use crate::text::printable;
@@ -68,13 +70,16 @@ impl Life {
                 .downcast_ref::<String>()
                 .map(String::as_str)
                 .or(panic.downcast_ref().copied());
-            let last_words = printable(format!("it panicked: {}", said.unwrap_or("(no message)")));
+            let last_words = printable(format!(
+                "it panicked: {}",
+                without_prefixes(said.unwrap_or("(no message)"))
+            ));
             *life = Err(last_words.clone());
             last_words
         })
     }
 
-    fn agrees(&self, work: impl FnOnce(&mut dyn Backend) -> bool) -> Outcome {
+    fn agrees(&self, work: impl FnOnce(&mut dyn Backend) -> bool) -> Result<(), Setback> {
         if self.with(work)? { Ok(()) } else { Err("the backend does not support that".into()) }
     }
 }
@@ -83,11 +88,13 @@ pub struct InProcess {
     factory: Factory,
     life: Life,
     clients: usize,
+    is_exit_claimed: bool,
 }
 
 impl InProcess {
     pub fn new(factory: Factory) -> InProcess {
-        InProcess { life: Life(Arc::new(Mutex::new(Ok(factory())))), factory, clients: 0 }
+        let life = Life(Arc::new(Mutex::new(Ok(factory()))));
+        InProcess { life, factory, clients: 0, is_exit_claimed: false }
     }
 }
 
@@ -116,29 +123,35 @@ impl Host for InProcess {
         }))
     }
 
-    fn revive(&mut self) -> Outcome {
+    fn revive(&mut self) -> Result<(), Setback> {
         *self = InProcess::new(self.factory.clone());
         Ok(())
     }
 
-    fn obituary(&mut self) -> Option<String> {
-        self.life.with(|_| ()).err()
+    fn has_ended(&mut self) -> bool {
+        self.life.with(|_| ()).is_err()
+    }
+
+    fn claim_exit(&mut self) -> Option<Exit> {
+        let headline = self.life.with(|_| ()).err()?;
+        let is_news = !std::mem::replace(&mut self.is_exit_claimed, true);
+        is_news.then(|| Exit { headline, ..Exit::default() })
     }
 
     fn set_clock(&mut self, ms: i64) -> bool {
         self.life.agrees(|backend| backend.set_clock(ms)).is_ok()
     }
 
-    fn set_node_limits(&mut self, limits: NodeLimits) -> Outcome {
+    fn set_node_limits(&mut self, limits: NodeLimits) -> Result<(), Setback> {
         self.life.agrees(|backend| backend.set_node_limits(limits))
     }
 
-    fn prepare(&mut self, recovery: Recovery, _: i64) -> Outcome {
+    fn prepare(&mut self, recovery: Recovery, _: i64) -> Result<(), Setback> {
         self.life.agrees(|backend| backend.prepare(recovery))
     }
 
-    fn recover(&mut self, recovery: Recovery) -> Outcome {
-        self.life.with(|backend| backend.recover(recovery))
+    fn recover(&mut self, recovery: Recovery) -> Result<(), Setback> {
+        Ok(self.life.with(|backend| backend.recover(recovery))?)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a server does wrong outside any scenario. None of it may be forgotten.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use serde::{Deserialize, Serialize};
 
 use crate::net::Break;
@@ -16,7 +18,7 @@ pub struct Exit {
 }
 
 /// Something that went wrong while the harness probed a server or kept house on it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Incident {
     /// This command, as it is typed in redis-cli, got no proper reply.
     Broke { command: String, cause: Break },
@@ -24,4 +26,50 @@ pub enum Incident {
     Misanswered { command: String, reply: String },
     /// The server ended, perhaps at this command.
     Exited { command: Option<String>, exit: Exit },
+}
+
+/// The incidents that have yet to be reported. Clones share them.
+#[derive(Clone, Debug, Default)]
+pub struct Incidents(Arc<Queue>);
+
+#[derive(Debug, Default)]
+struct Queue {
+    waiting: Mutex<Vec<Incident>>,
+    heir: Option<Incidents>,
+}
+
+impl Incidents {
+    /// A queue that leaves to this one whatever it still holds when it is dropped.
+    pub fn branch(&self) -> Incidents {
+        Incidents(Arc::new(Queue { waiting: Mutex::default(), heir: Some(self.clone()) }))
+    }
+
+    /// Each exit counts. A command that fails again in the same way is no news.
+    pub fn add(&self, incident: Incident) {
+        let mut waiting = self.0.waiting();
+        if matches!(incident, Incident::Exited { .. }) || !waiting.contains(&incident) {
+            waiting.push(incident);
+        }
+    }
+
+    /// Its own incidents, and those that other branches have left.
+    pub fn take(&self) -> Vec<Incident> {
+        let mut taken = std::mem::take(&mut *self.0.waiting());
+        taken.extend(self.0.heir.iter().flat_map(Incidents::take));
+        taken
+    }
+}
+
+impl Queue {
+    fn waiting(&self) -> MutexGuard<'_, Vec<Incident>> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        if let Some(heir) = &self.heir {
+            self.waiting().drain(..).for_each(|incident| heir.add(incident));
+        }
+    }
 }

@@ -5,13 +5,13 @@ use std::io;
 use redis::{ConnectionAddr, ConnectionInfo, IntoConnectionInfo};
 
 use super::host::{Host, Ownership};
-use crate::net::TlsFiles;
-use crate::net::Wire;
-use crate::net::{self, Tcp};
+use crate::net::{self, Stop, Tcp, TlsFiles, Wire};
 use crate::text::printable;
 use crate::{Error, Result};
 
+#[derive(Clone)]
 pub struct Remote {
+    stop: Stop,
     info: ConnectionInfo,
     #[cfg(feature = "tls")]
     tls: Option<net::Tls>,
@@ -25,6 +25,7 @@ impl Remote {
     pub fn new(
         url: &str,
         #[cfg_attr(not(feature = "tls"), expect(unused))] files: &TlsFiles,
+        stop: &Stop,
     ) -> Result<Remote> {
         let url = url.trim();
         let whole = if url.contains(":/") { url.to_owned() } else { format!("redis://{url}") };
@@ -37,24 +38,40 @@ impl Remote {
                     .flatten()
                     .any(|part| part.contains('@'))
         });
-        let info = whole.into_connection_info().ok().filter(|_| !is_cut).ok_or_else(|| {
+        let info = whole.into_connection_info().ok();
+        let (Some(info), false) = (info, is_cut) else {
             let tls = if cfg!(feature = "tls") {
                 "rediss://…"
             } else {
                 "rediss://… (with the `tls` feature)"
             };
-            Error::Input(format!(
+            return Err(Error::Input(format!(
                 "the target is not a URL like redis://[[user]:password@]host[:port][/db], {tls} or \
                  unix:///path; percent-encode any / ? # @ in a password"
-            ))
-        })?;
+            )));
+        };
         Ok(Remote {
             #[cfg(feature = "tls")]
             tls: matches!(info.addr(), ConnectionAddr::TcpTls { .. })
                 .then(|| net::Tls::new(files))
                 .transpose()?,
             info,
+            stop: stop.clone(),
         })
+    }
+
+    fn connect(&self) -> io::Result<Box<dyn Wire>> {
+        #[cfg(feature = "tls")]
+        if let (ConnectionAddr::TcpTls { host, port, .. }, Some(tls)) =
+            (self.info.addr(), &self.tls)
+        {
+            return tls.wrap(host, Tcp::connect((host.as_str(), *port))?);
+        }
+        match self.info.addr() {
+            ConnectionAddr::Tcp(host, port) => Tcp::connect((host.as_str(), *port))?.into_wire(),
+            ConnectionAddr::Unix(path) => net::unix(path),
+            _ => Err(io::ErrorKind::Unsupported.into()),
+        }
     }
 }
 
@@ -68,17 +85,12 @@ impl Host for Remote {
     }
 
     fn dial(&mut self) -> io::Result<Box<dyn Wire>> {
-        #[cfg(feature = "tls")]
-        if let (ConnectionAddr::TcpTls { host, port, .. }, Some(tls)) =
-            (self.info.addr(), &self.tls)
-        {
-            return tls.wrap(host, Tcp::connect((host.as_str(), *port))?);
-        }
-        match self.info.addr() {
-            ConnectionAddr::Tcp(host, port) => Tcp::connect((host.as_str(), *port))?.into_wire(),
-            ConnectionAddr::Unix(path) => net::unix(path),
-            _ => Err(io::ErrorKind::Unsupported.into()),
-        }
+        let remote = self.clone();
+        self.stop.abandoning(move || remote.connect())
+    }
+
+    fn database(&self) -> i64 {
+        self.info.redis_settings().db()
     }
 
     fn login(&self) -> Vec<Vec<String>> {

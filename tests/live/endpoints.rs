@@ -26,6 +26,18 @@ pub fn an_acl_user_and_a_database_number() {
         .expect(0, "Conforms");
 }
 
+pub fn a_user_with_few_rights() {
+    let folder = Folder::new();
+    let redis = Redis::start(&folder, "");
+    let check = format!("{CHECK} {}", redis.url().replace("//", "//tester:secret@"));
+    for rights in ["~streamcheck:* +@all", "~* +@all -@dangerous", "~* +@all -select"] {
+        redis.ask::<()>(0, &format!("ACL SETUSER tester reset on >secret {rights}"));
+        folder.run(&check).expect(0, "Conforms");
+    }
+    redis.ask::<()>(3, "SET mine 1");
+    folder.run(&check).expect(3, "database 3 holds keys");
+}
+
 pub fn a_unix_socket() {
     let folder = Folder::new();
     let _redis = Redis::start(&folder, "--unixsocket redis.sock");

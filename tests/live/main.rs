@@ -8,6 +8,7 @@ mod redis_server;
 mod endpoints;
 mod safety;
 mod simulation;
+mod spawning;
 
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, ExitCode, Stdio};
@@ -24,6 +25,7 @@ macro_rules! trials {
 fn main() -> ExitCode {
     let trials = trials![
         endpoints::an_acl_user_and_a_database_number,
+        endpoints::a_user_with_few_rights,
         endpoints::a_unix_socket,
         endpoints::tls_with_a_private_ca,
         endpoints::a_server_that_will_not_take_part_is_no_divergence,
@@ -32,6 +34,15 @@ fn main() -> ExitCode {
         safety::ctrl_c_writes_the_report_and_removes_the_keys,
         safety::a_target_that_stays_down_leaves_what_led_there,
         safety::a_spawned_server_does_not_outlive_the_harness,
+        spawning::the_users_files_socket_and_primary_are_left_alone,
+        spawning::hidden_settings_are_judged_by_what_the_server_comes_up_with,
+        spawning::no_daemon_is_left_running,
+        spawning::no_password_is_shown_or_saved,
+        spawning::a_renamed_command_costs_only_the_recoveries_that_need_it,
+        spawning::few_clients_are_enough,
+        spawning::a_server_on_the_wrong_port_fails_fast,
+        spawning::a_replica_that_never_syncs_fails_fast,
+        spawning::one_signal_ends_any_wait,
         simulation::the_digest_is_the_same_at_any_number_of_jobs,
         simulation::the_clock_is_virtual_and_every_recovery_runs,
         simulation::another_lines_profile_is_told_apart,

@@ -27,7 +27,9 @@ pub fn other_keys_are_a_reason_to_refuse_and_are_never_touched() {
     let redis = Redis::start(&folder, "");
     let check = format!("check --cases 300 --target {}", redis.url());
     redis.ask::<()>(0, "SET streamcheck:0123456789ab:1:s from-another-run");
-    folder.run(&check).expect(0, "Conforms");
+    folder
+        .run(&check)
+        .expect(0, "1 key of another run of streamcheck (streamcheck:0123456789ab:*)");
     redis.ask::<()>(9, "SET s mine");
     folder.run(&check).expect(3, "database 9 holds keys that are not streamcheck's");
     folder.run(&format!("{check}/9 --allow-shared")).expect(0, "Conforms");

@@ -13,6 +13,9 @@ const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/clock.so"));
 
 pub const IS_AVAILABLE: bool = !LIBRARY.is_empty();
 
+/// A clock that is set to this shows the real time.
+pub const REAL_TIME: i64 = 0;
+
 pub struct VirtualClock {
     folder: PathBuf,
     file: File,

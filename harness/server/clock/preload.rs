@@ -35,7 +35,8 @@ unsafe extern "C" {
     fn abort() -> !;
 }
 
-/// The mapped file: Unix time in milliseconds. Null until `map_clock` has run, or if it failed.
+/// The mapped file: Unix time in milliseconds, or 0 for the real time.
+/// Null until `map_clock` has run, or if it failed.
 static NOW_MS: AtomicPtr<AtomicI64> = AtomicPtr::new(null_mut());
 static REAL_CLOCK_GETTIME: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
 
@@ -63,8 +64,8 @@ unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Time) -> c_int {
     // SAFETY: the mapping is never removed, the caller passes a valid `time`, and the next
     // `clock_gettime` in the search order is libc's, which has this signature.
     unsafe {
-        if let (CLOCK_REALTIME | CLOCK_REALTIME_COARSE, Some(now)) = (clock, NOW_MS.load(Relaxed).as_ref()) {
-            let ms = now.load(Relaxed);
+        let ms = NOW_MS.load(Relaxed).as_ref().map_or(0, |now| now.load(Relaxed));
+        if ms != 0 && matches!(clock, CLOCK_REALTIME | CLOCK_REALTIME_COARSE) {
             *time = [ms / 1000, ms % 1000 * 1_000_000 + INTO_MILLISECOND_NS];
             return 0;
         }
