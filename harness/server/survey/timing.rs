@@ -53,17 +53,22 @@ pub fn follows_clock(server: &mut Server) -> Result<bool> {
 pub fn timeouts_follow_clock(server: &mut Server, is_likely: bool) -> Result<bool> {
     let (key, mut reader) = (server.scratch_key(), server.housekeeper()?);
     let read = [&b"XREAD"[..], b"BLOCK", b"60000", b"STREAMS", &key, b"0-0"];
-    reader.queue(&["PING"]);
+    // It travels alone: Kvrocks ends a wait when it has written the reply to an earlier command.
     reader.queue(&read);
-    let pong = server.link.hear(&mut reader, &["PING"], is_pong)?;
-    if pong.given().is_none() || server.probe(&["PING"], is_pong)?.given().is_none() {
+    reader.flush();
+    if server.probe(&["PING"], is_pong)?.given().is_none() {
         return Ok(false);
     }
+    // A server that does not wait at all must not seem to have followed the clock.
+    let (quiet_ms, patience_ms) = if is_likely { (0, 2000) } else { (20, 50) };
+    wait_for_any([&reader], Duration::from_millis(quiet_ms));
     let has_replied_early = reader.has_news();
-    server.link.host.set_clock(EPOCH_MS + 120_000);
-    let (started, patience) =
-        (Instant::now(), Duration::from_millis(if is_likely { 2000 } else { 50 }));
+    let (started, patience, mut ms) =
+        (Instant::now(), Duration::from_millis(patience_ms), EPOCH_MS);
     while !reader.has_news() && started.elapsed() < patience && !server.link.stop.is_set() {
+        // Each time anew, since the server may only just have got to the command.
+        ms += 120_000;
+        server.link.host.set_clock(ms);
         server.probe(&["PING"], is_pong)?;
         wait_for_any([&reader], Duration::from_millis(1));
     }
