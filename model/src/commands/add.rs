@@ -42,7 +42,7 @@ pub fn xadd(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<E
         sender.is_none() || asked == NewId::Auto || call.replayed,
         "ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs",
     )?;
-    let trim = trim.finish(call, false)?;
+    let trim = trim.finish(call, true)?;
     if fields.is_empty() || fields.len() % 2 == 1 {
         let modern = call.has(Behaviour::ModernErrors);
         return Err(if modern {

@@ -5,7 +5,7 @@ use super::delete::Policy;
 use crate::error::{Result, SYNTAX, require};
 use crate::state::Node;
 use crate::syntax::{Clause, Keyword, Request, forms};
-use crate::{Bug, Bytes, Command, Expected, Id, Keyspace, Situation, Stream, digits, word};
+use crate::{Bug, Bytes, Expected, Id, Keyspace, Situation, Stream, digits, word};
 
 #[derive(Clone, Copy)]
 enum Threshold {
@@ -27,6 +27,7 @@ pub struct Trim {
     approximate: bool,
     limit: usize,
     policy: Policy,
+    follows_add: bool,
 }
 
 pub fn xtrim(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<Expected> {
@@ -36,7 +37,7 @@ pub fn xtrim(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<
         let keyword = call.option(&clause);
         require(options.read(call, keyword, &clause)?, SYNTAX)?;
     }
-    let trim = options.finish(call, true)?;
+    let trim = options.finish(call, false)?;
     let (Some(trim), Some(stream)) = (trim, call.stream(keys, key)?) else {
         return Ok(Expected::Int(0));
     };
@@ -75,13 +76,13 @@ impl TrimOptions {
         Ok(true)
     }
 
-    pub fn finish(self, call: &Call, required: bool) -> Result<Option<Trim>> {
+    pub fn finish(self, call: &Call, follows_add: bool) -> Result<Option<Trim>> {
         require(
             self.threshold.is_some() || self.limit.unwrap_or(0) == 0,
             "ERR syntax error, LIMIT cannot be used without specifying a trimming strategy",
         )?;
         require(
-            self.threshold.is_some() || !required,
+            self.threshold.is_some() || follows_add,
             "ERR syntax error, XTRIM must be called with a trimming strategy",
         )?;
         require(
@@ -97,7 +98,13 @@ impl TrimOptions {
             _ => usize::MAX,
         };
         let (approximate, policy) = (self.approximate, self.policy.unwrap_or_default());
-        Ok(self.threshold.map(|threshold| Trim { threshold, approximate, limit, policy }))
+        Ok(self.threshold.map(|threshold| Trim {
+            threshold,
+            approximate,
+            limit,
+            policy,
+            follows_add,
+        }))
     }
 }
 
@@ -152,7 +159,7 @@ impl Trim {
             }
         }
         // XADD is logged with its trim, even if that removed nothing here.
-        if !cut.ids.is_empty() || Command::identify(call.words) == Some(Command::Xadd) {
+        if !cut.ids.is_empty() || self.follows_add {
             self.log(key, stream, call, cut.ids.last().copied());
         }
         cut.ids.len()

@@ -1,6 +1,6 @@
 //! The commands, and the declaration of each.
 
-use enumset::{EnumSet, EnumSetType};
+use enumset::{EnumSet, EnumSetType, enum_set};
 use strum::{EnumString, IntoStaticStr};
 
 use super::grammar::{Arity, Grammar, Scope, reads, writes};
@@ -64,6 +64,21 @@ pub enum Command {
     Exec,
     Discard,
 }
+
+const XGROUP: EnumSet<Command> = enum_set!(
+    Command::XgroupCreate
+        | Command::XgroupSetid
+        | Command::XgroupDestroy
+        | Command::XgroupCreateconsumer
+        | Command::XgroupDelconsumer
+        | Command::XgroupHelp
+);
+const XINFO: EnumSet<Command> = enum_set!(
+    Command::XinfoStream | Command::XinfoGroups | Command::XinfoConsumers | Command::XinfoHelp
+);
+
+/// No command's first word has more bytes.
+const LONGEST_NAME: usize = 16;
 
 impl Command {
     #[rustfmt::skip]
@@ -184,9 +199,11 @@ impl Command {
 
     /// XGROUP or XINFO, for those and their subcommands.
     pub(crate) fn family(self) -> Option<Command> {
-        [(Command::XgroupCreate, Command::Xgroup), (Command::XinfoStream, Command::Xinfo)]
-            .into_iter()
-            .find_map(|(first, family)| (first..=family).contains(&self).then_some(family))
+        match self {
+            _ if (XGROUP | Command::Xgroup).contains(self) => Some(Command::Xgroup),
+            _ if (XINFO | Command::Xinfo).contains(self) => Some(Command::Xinfo),
+            _ => None,
+        }
     }
 
     /// Whether the command has its number of words.
@@ -199,16 +216,16 @@ impl Command {
 
     /// The command that the words spell, unless they ask for something outside the model.
     pub fn identify(words: &[Bytes]) -> Option<Command> {
-        let name = words.first()?.to_ascii_uppercase();
-        let command: Command = str::from_utf8(&name).ok()?.parse().ok()?;
+        let given = words.first()?.as_slice();
+        let mut buffer = [0; LONGEST_NAME];
+        let name = buffer.get_mut(..given.len())?;
+        name.iter_mut().zip(given).for_each(|(upper, byte)| *upper = byte.to_ascii_uppercase());
+        let command: Command = str::from_utf8(name).ok()?.parse().ok()?;
         match (command, &words[1..]) {
             _ if command.family().is_some_and(|family| family != command) => None,
             (Command::Xgroup | Command::Xinfo, [given, ..]) => {
-                let is_given = |sub: &Command| {
-                    sub.family() == Some(command)
-                        && sub.name().get(name.len() + 1..).is_some_and(|own| spells(given, own))
-                };
-                Command::all().find(is_given).or(Some(command))
+                let mut own = if command == Command::Xgroup { XGROUP } else { XINFO }.iter();
+                own.find(|sub| spells(given, &sub.name()[name.len() + 1..])).or(Some(command))
             }
             // Expiry and other databases are not modelled.
             (Command::Set, [_, _, _, ..]) => None,
