@@ -14,6 +14,9 @@ pub fn remark(word: &str) -> Option<Remark> {
     const STARTS: [&str; 10] = ["#", "//", "/*", "->", "=>", "-->", "<-", "→", "⇒", "←"];
     const SIGNS: [&str; 9] =
         ["##", "--", "<--", "==>", "<=", "(integer)", "(error)", "(nil)", "(empty"];
+    if is_ordinary(word) {
+        return None;
+    }
     let is_aside = word.strip_prefix('(').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
     if STARTS.contains(&word) || SIGNS.contains(&word) {
         Some(Remark::Sign)
@@ -27,6 +30,9 @@ pub fn remark(word: &str) -> Option<Remark> {
 /// What seems to have happened to a word on its way here, and how to undo that.
 pub fn damage(word: &str) -> Option<&'static str> {
     const QUOTES: [char; 9] = ['“', '”', '„', '‘', '’', '‚', '«', '»', '″'];
+    if is_ordinary(word) {
+        return None;
+    }
     let is_invisible = |c: char| {
         c.is_control()
             || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
@@ -60,6 +66,11 @@ pub fn damage(word: &str) -> Option<&'static str> {
     } else {
         return None;
     })
+}
+
+/// Nearly every word is a name, a number or an ID, and needs no closer look.
+fn is_ordinary(word: &str) -> bool {
+    !word.starts_with('-') && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 fn has_html_escape(word: &str) -> bool {

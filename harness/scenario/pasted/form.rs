@@ -114,6 +114,9 @@ fn monitor(line: &str) -> Option<Form<'_>> {
     let (head, command) = line.split_at(line.find('"')?);
     let (before, source) = head.trim_end().strip_suffix(']')?.rsplit_once(char::is_whitespace)?;
     let (before, database) = before.rsplit_once('[')?;
+    if before.split([' ', '>']).any(is_modelled_name) {
+        return None;
+    }
     let time = before.split_whitespace().next_back().unwrap_or_default();
     Some(Form::Monitor { time: time.trim_start_matches('+'), database, address: source, command })
 }

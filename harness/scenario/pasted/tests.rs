@@ -62,6 +62,7 @@ fn a_session_is_read_at_any_prompt() {
         steps("XLEN a\n(integer) 0\nredis> XLEN b\nOn 7.2 it is:\n0\nredis>"),
         "XLEN a | XLEN b"
     );
+    assert_eq!(steps("h:1> XDEL [ ] \"\""), "XDEL [ ] \"\"");
     assert_eq!(steps("one> XLEN s\ntwo> XLEN s\none> XLEN s"), "XLEN s | c2: XLEN s | XLEN s");
 }
 
