@@ -4,10 +4,12 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::time::Duration;
 
-use streamcheck_model::{Protocol, word};
+use streamcheck_model::{Protocol, Recovery, word};
 
 use super::mock;
-use crate::net::Break;
+use crate::net::{Break, Connection, Tcp};
+use crate::plan::EPOCH_MS;
+use crate::server::replies::Info;
 use crate::server::{Incident, Server, Survey, Target, Wishes};
 
 const GO_PANIC: &str =
@@ -110,5 +112,32 @@ fn a_slow_trace_is_awaited_once_and_when_asked_for() {
         );
         server.revive().unwrap();
     }
+    assert_eq!(server.take_incidents(), []);
+}
+
+#[test]
+fn so_is_the_exit_of_a_replica() {
+    let surveyed = Survey::of(&Target::spawn("redis-server"), Wishes::default());
+    if let (Err(error), None) = (&surveyed, std::env::var_os("CI")) {
+        return eprintln!("skipped: {error}");
+    }
+    let (_, mut server) = surveyed.unwrap();
+    for is_asked in [true, false] {
+        server.prepare(Recovery::Replica, EPOCH_MS).unwrap();
+        let info = server.connection(Protocol::Resp2).unwrap().ask(&["INFO"]).unwrap();
+        let info = Info::of(&info);
+        let port = info.get("slave0").unwrap().split(',').find_map(|it| it.strip_prefix("port="));
+        let replica = Tcp::connect(format!("127.0.0.1:{}", port.unwrap())).unwrap();
+        let shutdown = Connection::new(replica.into_wire().unwrap()).ask(&["SHUTDOWN", "NOSAVE"]);
+        assert_eq!(shutdown, Err(Break::Closed));
+        assert!(server.recover(Recovery::Replica).is_err());
+        let asked = if is_asked { server.exit() } else { None };
+        server.revive().unwrap();
+        let incidents = exits(server.take_incidents()).into_iter().map(|(_, headline)| headline);
+        let told = Vec::from_iter(asked.map(|exit| exit.headline).into_iter().chain(incidents));
+        assert_eq!(told, ["Exited with status 0"]);
+    }
+    server.prepare(Recovery::Replica, EPOCH_MS).unwrap();
+    server.recover(Recovery::Replica).unwrap();
     assert_eq!(server.take_incidents(), []);
 }
