@@ -3,7 +3,7 @@
 use streamcheck_model::{Bytes, ClientId, Command, Line, Model, Moment, Profile, Protocol};
 use streamcheck_model::{Reply, Setup};
 
-use super::vocabulary::{Bearing, bearing, is_command_name};
+use super::vocabulary::{is_command_name, is_housekeeping};
 use super::word::{Word, spelled};
 use crate::text::abridge;
 use crate::text::marks::{Remark, damage, remark};
@@ -23,20 +23,17 @@ pub enum Setting {
 /// The words of a line, and any remark that ends it.
 pub fn typed_words(line: &str, setting: Setting) -> Result<(Vec<Word>, &str), String> {
     const AS_DATA: &str = "put the word in double quotes if it is data";
-    let mut words = Vec::<Word>::new();
+    let name = line.split_whitespace().next().unwrap_or_default();
+    if is_housekeeping(name) {
+        // The arguments are never sent, and may hold a password that no message is to show.
+        return Ok((spelled(line, false).flat_map(|(_, word)| word).collect(), ""));
+    }
+    let mut words = Vec::new();
     // Each weighing reads all the words so far, so a long line gets only so many.
     let mut weighings = 0..MOST_WEIGHINGS;
     for (rest, word) in spelled(line, setting == Setting::Yaml) {
         let typed = rest.split(char::is_whitespace).next().unwrap_or_default();
         let shown = || abridge(typed.into(), 40);
-        // These arguments are never sent, and may hold a password that no message is to show.
-        if words
-            .first()
-            .is_some_and(|name| bearing(&[name.literal_part()]) == Some(Bearing::Housekeeping))
-        {
-            words.extend(word);
-            continue;
-        }
         if let Some(remark) = remark(typed)
             && (remark == Remark::Sign || weighings.next().is_some())
         {

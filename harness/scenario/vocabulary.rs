@@ -52,3 +52,7 @@ pub fn is_modelled_name(name: &str) -> bool {
 pub fn is_command_name(name: &str) -> bool {
     is_modelled_name(name) || bearing(&[name.as_bytes().into()]).is_some()
 }
+
+pub fn is_housekeeping(name: &str) -> bool {
+    !is_modelled_name(name) && bearing(&[name.as_bytes().into()]) == Some(Bearing::Housekeeping)
+}
