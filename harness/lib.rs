@@ -37,6 +37,7 @@ mod net;
 mod server;
 mod shrink;
 
+mod history;
 mod run;
 mod serve;
 
@@ -46,13 +47,16 @@ mod triage;
 
 mod report;
 
-mod session;
+mod investigate;
+
+mod campaign;
 
 mod testing;
 
 pub use streamcheck_model as model;
 pub use streamcheck_model::{Bytes, ClientId, Line, Profile, Protocol, Reply};
 
+pub use campaign::{Budget, Options, Progress, Recorded, Search, Session, Shard, judge_history};
 pub use error::{Error, Result};
 pub use generate::Disruption;
 pub use net::TlsFiles;
@@ -63,11 +67,10 @@ pub use report::{
 pub use scenario::{Mistake, Run, Scenario, ScenarioFile, Step, built_in, load, parse_duration};
 pub use serve::{Embedded, Plant, Planted, serve};
 pub use server::{Backend, Target};
-pub use session::{Budget, Options, Progress, Recorded, Search, Session, Shard};
 pub use testing::Suite;
 #[cfg(feature = "proptest")]
 pub use testing::scenarios;
-pub use triage::Class;
+pub use triage::{Change, Class};
 
 /// Settings for a law that tests so many cases, the same ones in every run.
 #[cfg(test)]

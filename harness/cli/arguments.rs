@@ -32,10 +32,13 @@ pub enum Action {
         server: ServerArguments,
         #[command(flatten)]
         search: SearchArguments,
-        /// Accept the divergences in this file
+        /// Fail only where this build, from before the change, does better: a command line as for --spawn, or a URL
+        #[arg(long, value_name = "COMMAND|URL", conflicts_with = "known")]
+        base: Option<String>,
+        /// Fail only where the recording beside this file does better; search too if --seed, --time or --cases is given
         #[arg(long, value_name = "FILE")]
         known: Option<PathBuf>,
-        /// Write what is found to the --known file, and take out what has been fixed
+        /// Write what is found to the --known file and its recording, and take out what has been fixed
         #[arg(long, requires = "known")]
         update_known: bool,
         /// Where the reports and the findings' scenarios go
@@ -52,9 +55,21 @@ pub enum Action {
         /// Accept the divergences in this file
         #[arg(long, value_name = "FILE")]
         known: Option<PathBuf>,
-        /// Write reports to this folder
-        #[arg(long, value_name = "DIR")]
+        /// Make the scenario of each finding minimal, and save it with the reports
+        #[arg(long, requires = "paths")]
+        shrink: bool,
+        /// Write reports to this folder [default with --shrink: streamcheck-out]
+        #[arg(long, value_name = "DIR", default_value_if("shrink", "true", "streamcheck-out"))]
         out: Option<PathBuf>,
+    },
+    /// Judge a saved history again, with no server
+    Judge {
+        /// A NAME.history.json from a report's findings
+        #[arg(value_name = "FILE")]
+        history: PathBuf,
+        /// Fail on known upstream bugs and on wording too
+        #[arg(long)]
+        strict: bool,
     },
     /// Fill in `expect` from a server's replies
     Record {
@@ -147,9 +162,9 @@ pub struct SearchArguments {
     /// Decides every case [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// How long to search
-    #[arg(long, value_parser = parse_duration, default_value = "10s", conflicts_with = "cases")]
-    time: Duration,
+    /// How long to search [default: 10s]
+    #[arg(long, value_parser = parse_duration, conflicts_with = "cases")]
+    time: Option<Duration>,
     /// How many cases to run, over all shards
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     cases: Option<u64>,
@@ -167,7 +182,7 @@ pub struct SearchArguments {
     no_shrink: bool,
     /// The trouble to cause: none, or some of crash,block,clock,recover [default: all that the server allows]
     #[arg(long, value_name = "LIST", value_parser = faults)]
-    faults: Option<EnumSet<Disruption>>,
+    faults: Option<Faults>,
 }
 
 fn profile() -> impl TypedValueParser<Value = Line> {
@@ -178,10 +193,13 @@ fn plant() -> impl TypedValueParser<Value = Plant> {
     PossibleValuesParser::new(Plant::all().map(Plant::name)).try_map(|name| name.parse())
 }
 
-fn faults(list: &str) -> std::result::Result<EnumSet<Disruption>, &'static str> {
+/// The kinds that are asked for by name; none for `all`, which means all that the server allows.
+type Faults = Option<EnumSet<Disruption>>;
+
+fn faults(list: &str) -> std::result::Result<Faults, &'static str> {
     match list.trim().to_lowercase().as_str() {
-        "none" => Ok(EnumSet::empty()),
-        "all" => Ok(EnumSet::all()),
+        "none" => Ok(Some(EnumSet::empty())),
+        "all" => Ok(None),
         list => list
             .split(',')
             .map(|name| {
@@ -189,26 +207,39 @@ fn faults(list: &str) -> std::result::Result<EnumSet<Disruption>, &'static str> 
                     .parse::<Disruption>()
                     .map_err(|_| "use none, or some of crash,block,clock,recover")
             })
-            .collect(),
+            .collect::<std::result::Result<_, _>>()
+            .map(Some),
     }
 }
 
 impl ServerArguments {
     pub fn target(&self) -> Result<Target> {
-        let files = TlsFiles {
-            ca: self.tls_ca.clone(),
-            identity: self.tls_cert.clone().zip(self.tls_key.clone()),
-        };
         let url = self
             .target
             .clone()
             .or_else(|| std::env::var("STREAMCHECK_TARGET").ok().filter(|url| !url.is_empty()));
         match (&self.spawn, url) {
             (Some(command), _) => Ok(Target::spawn(command)),
-            (None, Some(url)) => Ok(Target::url_with_tls(url, files)),
+            (None, Some(url)) => Ok(Target::url_with_tls(url, self.tls_files())),
             (None, None) => Err(Error::Input(
                 "name a server with --spawn COMMAND, --target URL or STREAMCHECK_TARGET".into(),
             )),
+        }
+    }
+
+    /// A URL is reached as the target is. Anything else is started.
+    pub fn base(&self, text: String) -> Target {
+        let is_url = text
+            .trim()
+            .split_once("://")
+            .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic() || c == '+'));
+        if is_url { Target::url_with_tls(text, self.tls_files()) } else { Target::spawn(text) }
+    }
+
+    fn tls_files(&self) -> TlsFiles {
+        TlsFiles {
+            ca: self.tls_ca.clone(),
+            identity: self.tls_cert.clone().zip(self.tls_key.clone()),
         }
     }
 
@@ -225,17 +256,28 @@ impl ServerArguments {
     }
 }
 
+impl SearchArguments {
+    pub fn asks_for_search(&self) -> bool {
+        self.seed.is_some() || self.time.is_some() || self.cases.is_some()
+    }
+}
+
 impl From<SearchArguments> for Search {
     fn from(given: SearchArguments) -> Search {
         let default = Search::default();
         Search {
             seed: given.seed.unwrap_or(default.seed),
-            budget: given.cases.map_or(Budget::Time(given.time), Budget::Cases),
+            budget: given
+                .cases
+                .map(Budget::Cases)
+                .or(given.time.map(Budget::Time))
+                .unwrap_or(default.budget),
             jobs: given.jobs.map(usize::from),
             shard: given.shard.unwrap_or(default.shard),
             fail_fast: given.fail_fast,
             shrink: !given.no_shrink,
-            faults: given.faults.unwrap_or(default.faults),
+            faults: given.faults.flatten().unwrap_or(default.faults),
+            insists_on_faults: given.faults.flatten().is_some(),
         }
     }
 }

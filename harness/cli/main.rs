@@ -11,10 +11,10 @@ use std::sync::atomic::Ordering;
 use clap::{CommandFactory, Parser};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use streamcheck::model::Bugs;
+use streamcheck::{Budget, Session, Status, Target, built_in, judge_history, load};
 use streamcheck::{
     Embedded, Error, Line, Options, Plant, Planted, Profile, Report, Result, Search,
 };
-use streamcheck::{Session, Status, Target, built_in, load};
 
 use arguments::{Action, Arguments};
 
@@ -40,31 +40,57 @@ fn without_urls(mut error: clap::Error) -> clap::Error {
 
 fn act(action: Action) -> Result<Status> {
     match action {
-        Action::Check { server, search, known, update_known, out } => {
-            let (target, search) = (server.target()?, Search::from(search));
-            say(format!("Seed {}", search.seed));
-            let session = open(target, Options { known, update_known, ..server.options() })?;
+        Action::Check { server, search, base, known, update_known, out } => {
+            Report::withdraw(&out)?;
             make_folder(&out)?;
+            let (asks_for_search, mut search) = (search.asks_for_search(), Search::from(search));
+            let options = Options {
+                base: base.map(|base| server.base(base)),
+                known,
+                update_known,
+                ..server.options()
+            };
+            let session = open(server.target()?, options)?;
+            match session.has_recording() && !asks_for_search {
+                true => search.budget = Budget::Cases(0),
+                false => say(format!("Seed {}\n", search.seed)),
+            }
             finish(&check(&session, &search)?, Some(&out))
         }
-        Action::Replay { server, paths, known, out } => {
+        Action::Replay { server, paths, known, shrink, out } => {
+            out.as_deref().map_or(Ok(()), Report::withdraw)?;
             let files =
                 if paths.is_empty() { built_in() } else { paths.iter().flat_map(load).collect() };
             // Mistakes in files are worth knowing of even if no server can be reached.
             let bad = Vec::from_iter(files.iter().filter_map(|file| file.as_ref().err().cloned()));
             let (target, options) = (server.target()?, Options { known, ..server.options() });
             match (bad.len() < files.len() || out.is_some()).then(|| open(target, options)) {
-                Some(Ok(session)) => finish(&session.replay(files)?, out.as_deref()),
+                Some(Ok(session)) => {
+                    let report = if shrink { session.shrink(files) } else { session.replay(files) };
+                    finish(&report?, out.as_deref())
+                }
                 failed => Ok(worst(bad.iter().chain(&failed.and_then(Result::err)).map(complain))),
             }
         }
+        Action::Judge { history, strict } => finish(&judge_history(history, strict)?, None),
         Action::Record { server, files } => {
             record(&open(server.target()?, server.options())?, &files)
         }
         Action::Merge { folders, out } => {
-            let reports =
-                folders.iter().map(|folder| Report::open(folder)).collect::<Result<_>>()?;
-            finish(&Report::merge(reports)?, Some(&out))
+            let merged = folders
+                .iter()
+                .map(|folder| Report::open(folder))
+                .collect::<Result<_>>()
+                .and_then(Report::merge);
+            // The folder may be one of those that are merged.
+            if merged.is_err()
+                && !folders
+                    .iter()
+                    .any(|folder| folder.canonicalize().ok() == out.canonicalize().ok())
+            {
+                Report::withdraw(&out)?;
+            }
+            finish(&merged?, Some(&out))
         }
         Action::Demo { plant, seed, out } => demo(plant, seed, out.as_deref()),
         Action::Serve { port, profile, upstream_bugs, plant } => {

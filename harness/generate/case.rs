@@ -2,16 +2,14 @@
 
 use std::time::Duration;
 
-use streamcheck_model::{Bytes, Command, Expected, Group, Id, Stream};
+use streamcheck_model::{Bytes, Command, Expected, Group, Id, Situation, Stream};
 
 use super::dice::Dice;
 use super::mix::{BATCH, Mix, Move, Theme};
-use super::{Generator, Obstruction, garble};
-use crate::plan::{Actor, Forecast, Plan, Planner, Reads, TIME_OF_DAY_MS};
+use super::{Detour, Generator, garble};
+use crate::plan::{Forecast, Plan, Planner, TIME_OF_DAY_MS};
 use crate::scenario::{MAIN, Name, Run, Scenario, Step, Word};
 
-/// Reading the state more often costs more time than it finds faults.
-const READS: Reads = Reads::Sparse(16);
 const LONGEST_SLEEP: Duration = Duration::from_millis(30);
 
 pub type Words = Vec<Word>;
@@ -29,10 +27,8 @@ pub struct Case<'a> {
     pub planner: Planner<'a>,
     theme: Theme,
     scenario: Scenario,
-    /// The steps after which the state is read out of turn.
-    watched: Vec<usize>,
-    /// The obstacles, each with whether this case goes ahead in spite of it.
-    obstacles: Vec<(Obstruction, bool)>,
+    /// The detours that this case takes.
+    detours: Vec<&'a Detour>,
     /// Every ID that was added, even if it is gone.
     pub added: Vec<Id>,
     /// On a real clock, the names under which IDs from `*` are remembered.
@@ -54,14 +50,11 @@ impl<'a> Case<'a> {
             node_limits: theme.node_limits,
             ..Scenario::default()
         };
-        let obstacles = generator
-            .obstacles
-            .iter()
-            .map(|&obstacle| (obstacle, dice.percent(obstacle.percent_ahead)))
-            .collect();
+        let detours =
+            generator.detours.iter().filter(|detour| !dice.percent(detour.percent_ahead)).collect();
         let (key, group) = (mix.keys[0].clone(), mix.groups[0].clone());
         let planner = new_planner(generator, &scenario, &theme);
-        let (watched, added, named) = Default::default();
+        let (added, named) = Default::default();
         Case {
             generator,
             dice,
@@ -69,8 +62,7 @@ impl<'a> Case<'a> {
             planner,
             theme,
             scenario,
-            watched,
-            obstacles,
+            detours,
             added,
             named,
             key,
@@ -80,9 +72,9 @@ impl<'a> Case<'a> {
     }
 
     pub fn write(mut self) -> (Scenario, Plan) {
-        let meetings = self.theme.meetings.clone();
+        let barriers = self.theme.barriers.clone();
         self.make_moves(self.mix.steps);
-        for (recovery, at_ms) in meetings {
+        for (recovery, at_ms) in barriers {
             if at_ms != self.planner.now_ms()
                 && !self.take(Step::Advance(at_ms - self.planner.now_ms()))
             {
@@ -93,7 +85,7 @@ impl<'a> Case<'a> {
             }
             self.make_moves(self.mix.steps / 4);
         }
-        let plan = self.planner.finish(READS).expect("a generated case pins no reply");
+        let plan = self.planner.finish().expect("a generated case pins no reply");
         (self.scenario, plan)
     }
 
@@ -226,8 +218,7 @@ impl<'a> Case<'a> {
         {
             run.bind = Some(format!("id{}", self.length() + 1).into());
         }
-        let forecast =
-            self.planner.push(&step).ok().filter(|forecast| self.allows(&step, forecast));
+        let forecast = self.planner.push(&step).ok().filter(|forecast| self.allows(forecast));
         let Some(forecast) = forecast else {
             self.rewind(self.scenario.steps.len());
             return false;
@@ -241,50 +232,20 @@ impl<'a> Case<'a> {
                     .map(|name| (*id, name.clone())),
             );
         }
-        if self.obstacles_met(&step, &forecast).next().is_some() {
-            self.watched.push(self.scenario.steps.len());
-        }
         self.scenario.steps.push(step);
-        self.read_state(self.scenario.steps.len() - 1);
+        self.planner.read_state_if_due(None);
         true
     }
 
-    fn allows(&self, step: &Step, forecast: &Forecast) -> bool {
-        let is_meeting = forecast.situations.contains(streamcheck_model::Situation::Expired);
+    fn allows(&self, forecast: &Forecast) -> bool {
+        let is_barrier = forecast.situations.contains(Situation::Expired);
+        // A server may have more than its profile, so such a step could show nothing.
         !forecast.is_undecidable
-            && (forecast.sleep <= LONGEST_SLEEP || is_meeting)
+            && !forecast.situations.contains(Situation::BeyondProfile)
+            && (forecast.sleep <= LONGEST_SLEEP || is_barrier)
             && forecast.hazards.is_disjoint(self.generator.hazards)
             && !self.planner.is_blocked(&MAIN)
-            && self.obstacles_met(step, forecast).all(|goes_ahead| goes_ahead)
-    }
-
-    fn obstacles_met(&self, step: &Step, forecast: &Forecast) -> impl Iterator<Item = bool> {
-        let committed = forecast
-            .committed
-            .iter()
-            .map(|(command, situations)| (Actor::Command(*command), *situations));
-        let acts = [(Actor::of(step), forecast.situations)].into_iter().chain(committed);
-        let fires = move |obstacle: &Obstruction| {
-            acts.clone().any(|(actor, situations)| obstacle.trigger.fires(actor, situations))
-        };
-        self.obstacles
-            .iter()
-            .filter(move |(obstacle, _)| fires(obstacle))
-            .map(|(_, goes_ahead)| *goes_ahead)
-    }
-
-    fn read_state(&mut self, step: usize) {
-        let is_watched =
-            self.watched.contains(&step) || matches!(self.scenario.steps[step], Step::Recover(_));
-        // A long case has a large state, which is read less often.
-        let every = if is_watched {
-            Reads::Sparse(1)
-        } else if step > 128 {
-            Reads::Sparse(step.next_power_of_two())
-        } else {
-            READS
-        };
-        self.planner.read_state_if_due(every, step, usize::MAX);
+            && !forecast.acts.iter().any(|act| self.detours.iter().any(|detour| detour.avoids(act)))
     }
 
     pub fn length(&self) -> usize {
@@ -294,11 +255,10 @@ impl<'a> Case<'a> {
     /// Goes back to the first `length` steps. That is rare, so the plan is simply made again.
     pub fn rewind(&mut self, length: usize) {
         self.scenario.steps.truncate(length);
-        self.watched.retain(|&step| step < length);
         self.planner = new_planner(self.generator, &self.scenario, &self.theme);
         for index in 0..length {
             self.planner.push(&self.scenario.steps[index]).expect("the step was accepted before");
-            self.read_state(index);
+            self.planner.read_state_if_due(None);
         }
         self.named.retain(|(_, name)| self.planner.bindings().has(name));
     }
@@ -322,7 +282,8 @@ impl<'a> Case<'a> {
 
 fn new_planner<'a>(generator: &'a Generator, scenario: &Scenario, theme: &Theme) -> Planner<'a> {
     let keeps_log =
-        theme.meetings.iter().any(|(recovery, _)| recovery.is_some_and(|kind| kind.replays_log()));
+        theme.barriers.iter().any(|(recovery, _)| recovery.is_some_and(|kind| kind.replays_log()));
     Planner::new(scenario, generator.server, keeps_log)
         .expect("a theme has only settings that the server allows")
+        .reading(generator.reads)
 }

@@ -18,7 +18,7 @@ pub struct Theme {
     pub protocol: Protocol,
     pub node_limits: Option<NodeLimits>,
     /// The points that every case of the batch comes to, with the time on the clock there.
-    pub meetings: Vec<(Option<Recovery>, i64)>,
+    pub barriers: Vec<(Option<Recovery>, i64)>,
 }
 
 impl Theme {
@@ -35,23 +35,23 @@ impl Theme {
         let node_limits = (dice.percent(70) && server.sets_node_limits).then_some(limits);
         let has_clock = generator.moves_clock();
         let kinds = Vec::from_iter(server.recoveries);
-        let mut meetings = Vec::new();
+        let mut barriers = Vec::new();
         if generator.disruptions.contains(Disruption::Recover)
             && !kinds.is_empty()
             && dice.one_in(6)
         {
             let days = if has_clock && dice.percent(50) { 30 } else { 0 };
             for leg in 1..=dice.pick(&[1, 1, 1, 2]) {
-                meetings.push((Some(dice.pick(&kinds)), EPOCH_MS + leg * days * DAY_MS));
+                barriers.push((Some(dice.pick(&kinds)), EPOCH_MS + leg * days * DAY_MS));
             }
         } else if has_clock && server.profile.has(Behaviour::Idempotency) && dice.one_in(500) {
             // Rare, because the server takes seconds of real time to let the records expire.
-            meetings.push((None, EPOCH_MS + dice.pick(&[30_000, 2 * DAY_MS])));
+            barriers.push((None, EPOCH_MS + dice.pick(&[30_000, 2 * DAY_MS])));
         }
         Theme {
             protocol: server.protocols[batch as usize % server.protocols.len()],
             node_limits,
-            meetings,
+            barriers,
         }
     }
 }
@@ -137,10 +137,10 @@ impl Mix {
         };
         let (crashes, blocks) = (disrupts(Disruption::Crash, 12), disrupts(Disruption::Block, 20));
         let wants_clock = disrupts(Disruption::Clock, 25) == 1 && generator.moves_clock();
-        let (advances, uses_idempotency) = match theme.meetings.first() {
+        let (advances, uses_idempotency) = match theme.barriers.first() {
             Some((None, _)) => (false, true),
             Some((_, at)) if *at != EPOCH_MS => (wants_clock, false),
-            meeting => (wants_clock && meeting.is_none(), !wants_clock && dice.percent(30)),
+            barrier => (wants_clock && barrier.is_none(), !wants_clock && dice.percent(30)),
         };
         let uses_idempotency = uses_idempotency && has(Behaviour::Idempotency) == 1;
         let mut moves = vec![(60, Add), (10, CreateGroup), (40, ReadNew)];

@@ -17,9 +17,9 @@ use streamcheck_model::Bugs;
 use strum::{EnumString, IntoStaticStr};
 
 pub use mix::BATCH;
-pub use tour::tour;
+pub use tour::{cut_short, tour};
 
-use crate::plan::{Capabilities, Plan, Trigger};
+use crate::plan::{Act, Capabilities, Plan, Reads, Trigger};
 use crate::scenario::Scenario;
 
 /// A kind of trouble that a check can put a server through.
@@ -40,17 +40,27 @@ pub struct Generator<'a> {
     pub seed: u64,
     pub server: &'a Capabilities,
     pub disruptions: EnumSet<Disruption>,
-    /// Steps that are known to go wrong in a way that ends a case.
-    pub obstacles: &'a [Obstruction],
+    pub reads: Reads,
+    pub detours: &'a [Detour],
     /// The fatal bugs whose preconditions are not to be met.
     pub hazards: Bugs,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Obstruction {
+/// A kind of step that is known to go wrong in a way that ends a case.
+#[derive(Clone, Debug)]
+pub struct Detour {
     pub trigger: Trigger,
+    /// The kind of error that such a step is due, if any.
+    pub error: Option<String>,
     /// The share of cases that take such steps all the same, since one fault may hide another.
     pub percent_ahead: usize,
+}
+
+impl Detour {
+    pub fn avoids(&self, act: &Act) -> bool {
+        self.trigger.includes(act.trigger())
+            && self.error.as_deref().is_none_or(|error| act.error == Some(error))
+    }
 }
 
 impl Generator<'_> {

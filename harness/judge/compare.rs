@@ -6,18 +6,28 @@ use itertools::Itertools;
 use rustc_hash::FxHasher;
 use streamcheck_model::{Bytes, Error, Expected, Id, Protocol, Reply};
 
-use super::Kind;
-use super::describe::{mismatch, shape, show_expected, stem};
-use crate::text::{abridge, printable, quote, show, show_items};
+use super::describe::{mismatch, of_type, show_expected, stem};
+use super::mismatch::Mismatch;
+use crate::text::{abridge, quote, show, show_items};
 
 const MOST_DIFFERENCES: usize = 16;
 
+#[derive(Clone)]
 pub struct Difference {
+    /// The names on the way to the value that differs.
     pub field: String,
-    pub place: String,
-    pub kind: Kind,
+    /// The same with the indices.
+    pub path: String,
+    pub mismatch: Mismatch,
     pub expected: String,
     pub actual: String,
+}
+
+impl Difference {
+    /// Whether what lies within the value could not be compared.
+    pub fn hides_contents(&self) -> bool {
+        !matches!(self.mismatch, Mismatch::Wrong | Mismatch::Order | Mismatch::Unknown)
+    }
 }
 
 enum Part {
@@ -54,7 +64,7 @@ impl Comparer {
             match (expected, actual) {
                 (Expected::Error(error), _) => return self.error(error, actual),
                 (_, Reply::Error(text)) => {
-                    return self.differ_as(stem(text), Kind::Refused, expected, actual);
+                    return self.differ(Mismatch::Refused(stem(text)), expected, actual);
                 }
                 (Expected::Status(own), Reply::Status(text)) => self.hashed(text) == own.as_bytes(),
                 (Expected::Int(own), Reply::Int(value)) => self.hashed(value) == own,
@@ -100,7 +110,7 @@ impl Comparer {
                 _ => false,
             };
         if !agrees {
-            self.differ(mismatch(expected, actual), expected, actual);
+            self.differ(mismatch(expected, actual, self.protocol), expected, actual);
         }
     }
 
@@ -108,7 +118,7 @@ impl Comparer {
     fn container(&mut self, expected: &Expected, actual: &Reply) -> bool {
         let is_map = matches!(actual, Reply::Map(_));
         if is_map != (self.protocol == Protocol::Resp3) {
-            self.differ(Kind::Type, expected, actual);
+            self.differ(of_type(expected, actual, self.protocol), expected, actual);
         }
         is_map
     }
@@ -138,22 +148,18 @@ impl Comparer {
     fn error(&mut self, error: &Error, actual: &Reply) {
         let code = |text: &[u8]| text.split(|&byte| byte == b' ').next().map(<[u8]>::to_vec);
         let own = error.text();
-        let kind = match actual {
+        let mismatch = match actual {
             Reply::Error(text)
                 if *text == own
                     || error.alternative().is_some_and(|other| text == other.as_bytes()) =>
             {
                 return own.hash(&mut self.digest);
             }
-            Reply::Error(text) if code(text) == code(&own) => Kind::Wording,
-            Reply::Error(_) => Kind::ErrorCode,
-            _ => Kind::Accepted,
+            Reply::Error(text) if code(text) == code(&own) => Mismatch::Wording,
+            Reply::Error(_) => Mismatch::ErrorCode,
+            _ => Mismatch::Accepted,
         };
-        let field = match kind {
-            Kind::ErrorCode => printable(code(&own).unwrap_or_default()),
-            _ => error.template().replace("'{}'", "…").replace("{}", "…"),
-        };
-        self.differ_as(field, kind, &Expected::Error(error.clone()), actual);
+        self.differ(mismatch, &Expected::Error(error.clone()), actual);
     }
 
     /// Groups or consumers in another order are one fault, and not one for each of their fields.
@@ -166,8 +172,7 @@ impl Comparer {
             };
             self.path.push(Part::Name("name"));
             self.add(
-                None,
-                Kind::Order,
+                Mismatch::Order,
                 names(&mut reordered.iter().flatten().copied()),
                 names(&mut items.iter()),
             );
@@ -225,19 +230,17 @@ impl Comparer {
         let all_own = fields.iter().map(|field| field.0).join(" ");
         let has_unknown = names.len() > positions.len() && !self.allows_unknown_fields;
         let is_loosely_typed = items.iter().step_by(2).any(|name| !matches!(name, Reply::Bulk(_)));
-        for (kind, applies) in [
-            (Kind::Missing, !missing.is_empty()),
-            (Kind::Unknown, has_unknown),
-            (Kind::Order, !positions.is_sorted()),
-            (Kind::Type, is_loosely_typed),
+        for (mismatch, applies) in [
+            (Mismatch::Missing(missing.join(" ")), !missing.is_empty()),
+            (Mismatch::Unknown, has_unknown),
+            (Mismatch::Order, !positions.is_sorted()),
+            (Mismatch::Type { due: "string".into(), given: "other".into() }, is_loosely_typed),
         ] {
             if applies {
                 self.path.push(Part::Name("fields"));
                 let expected =
-                    if kind == Kind::Missing { missing.join(" ") } else { all_own.clone() };
-                let field =
-                    (kind == Kind::Missing).then(|| format!("{}: {expected}", self.field()));
-                self.add(field, kind, expected, show_items(items.iter().step_by(2).map(show)));
+                    if let Mismatch::Missing(names) = &mismatch { names } else { &all_own }.clone();
+                self.add(mismatch, expected, show_items(items.iter().step_by(2).map(show)));
                 self.path.pop();
             }
         }
@@ -251,10 +254,14 @@ impl Comparer {
         actual: &Reply,
     ) {
         if pairs.iter().any(|pair| pair.len() != 2) {
-            return self.differ_as("keys: pairs as other".into(), Kind::Type, expected, actual);
+            return self.differ(
+                Mismatch::Type { due: "pairs".into(), given: "other".into() },
+                expected,
+                actual,
+            );
         } else if keys.len() != pairs.len() {
             return self.differ(
-                if pairs.len() < keys.len() { Kind::TooFew } else { Kind::TooMany },
+                if pairs.len() < keys.len() { Mismatch::TooFew } else { Mismatch::TooMany },
                 expected,
                 actual,
             );
@@ -267,20 +274,8 @@ impl Comparer {
         }
     }
 
-    fn differ(&mut self, kind: Kind, expected: &Expected, actual: &Reply) {
-        let field = (kind == Kind::Type).then(|| {
-            let own = expected.to_reply(self.protocol);
-            let is_alike = |(own, item): &(&Reply, &Reply)| shape(own) == shape(item);
-            let inner = own
-                .items()
-                .iter()
-                .zip(actual.items())
-                .find(|pair| !is_alike(pair))
-                .filter(|_| matches!(expected, Expected::Fields(_)));
-            let (own, actual) = inner.unwrap_or((&own, actual));
-            format!("{}: {} as {}", self.field(), shape(own), shape(actual))
-        });
-        self.add(field, kind, show_expected(expected, self.protocol), show(actual));
+    fn differ(&mut self, mismatch: Mismatch, expected: &Expected, actual: &Reply) {
+        self.add(mismatch, show_expected(expected, self.protocol), show(actual));
     }
 
     /// The path to where the comparison stands, without indices.
@@ -291,29 +286,20 @@ impl Comparer {
             .join(".")
     }
 
-    fn differ_as(&mut self, field: String, kind: Kind, expected: &Expected, actual: &Reply) {
-        self.add(Some(field), kind, show_expected(expected, self.protocol), show(actual));
-    }
-
-    fn add(&mut self, field: Option<String>, kind: Kind, expected: String, actual: String) {
-        let field = field.unwrap_or_else(|| self.field());
-        if self.differences.len() == MOST_DIFFERENCES
-            || self.differences.iter().any(|seen| (&seen.field, seen.kind) == (&field, kind))
-        {
+    fn add(&mut self, mismatch: Mismatch, expected: String, actual: String) {
+        let field = self.field();
+        let is_repeat =
+            self.differences.iter().any(|seen| seen.field == field && seen.mismatch == mismatch);
+        if is_repeat || self.differences.len() == MOST_DIFFERENCES {
             return;
         }
-        let place = String::from_iter(self.path.iter().map(|part| match part {
+        let path = String::from_iter(self.path.iter().map(|part| match part {
             Part::Name(name) => format!(".{name}"),
             Part::Index(index) => format!("[{index}]"),
         }));
-        let place = place.trim_start_matches('.').into();
-        self.differences.push(Difference {
-            field,
-            place,
-            kind,
-            expected: abridge(expected, 2000),
-            actual: abridge(actual, 2000),
-        });
+        let (path, expected, actual) =
+            (path.trim_start_matches('.').into(), abridge(expected, 2000), abridge(actual, 2000));
+        self.differences.push(Difference { field, path, mismatch, expected, actual });
     }
 }
 

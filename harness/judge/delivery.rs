@@ -10,7 +10,7 @@ use std::ops::Bound::{Excluded, Unbounded};
 use streamcheck_model::syntax::{Keyword, Request, Role, Scope};
 use streamcheck_model::{Bytes, Command, Id, Reply, integer};
 
-use super::Kind;
+use super::mismatch::Mismatch;
 use crate::text::quote;
 
 #[derive(Debug, Default)]
@@ -39,7 +39,7 @@ struct Account {
 
 #[derive(Debug)]
 pub struct Breach {
-    pub kind: Kind,
+    pub mismatch: Mismatch,
     pub promise: &'static str,
     id: Id,
     group: Bytes,
@@ -47,7 +47,8 @@ pub struct Breach {
 
 impl fmt::Display for Breach {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let what = if self.kind == Kind::Lost { "was lost to" } else { "was handed out again in" };
+        let what =
+            if self.mismatch == Mismatch::Lost { "was lost to" } else { "was handed out again in" };
         write!(f, "{} {what} the group {}", self.id, quote(&self.group))
     }
 }
@@ -243,18 +244,19 @@ impl Ledger {
 
     fn deliver(&mut self, group: &Bytes, owner: Option<&Bytes>, delivered: &[Reply]) -> Kept {
         let account = self.groups.entry(group.clone()).or_default();
-        let breach = |kind, promise, id| Err(Breach { kind, promise, id, group: group.clone() });
+        let breach =
+            |mismatch, promise, id| Err(Breach { mismatch, promise, id, group: group.clone() });
         let due = |position: Option<Id>| {
             self.entries.range((Excluded(position?), Unbounded)).next().copied()
         };
         if let ([], Some(id)) = (delivered, due(account.position)) {
-            return breach(Kind::Lost, "a read of new entries finds those that are there", id);
+            return breach(Mismatch::Lost, "a read of new entries finds those that are there", id);
         }
         for id in delivered.iter().filter_map(id_of) {
             if account.position >= Some(id) {
-                return breach(Kind::DeliveredTwice, "each entry is new to a group once", id);
+                return breach(Mismatch::DeliveredTwice, "each entry is new to a group once", id);
             } else if let Some(skipped) = due(account.position).filter(|&due| due < id) {
-                return breach(Kind::Lost, "new entries are delivered without gaps", skipped);
+                return breach(Mismatch::Lost, "new entries are delivered without gaps", skipped);
             }
             account.position = Some(id);
             account.owed.remove(&id);
@@ -269,7 +271,7 @@ impl Ledger {
         match self.account(group).owed.keys().find(|&&id| !listed.any(|row| row == id)) {
             Some(&id) => {
                 let promise = "a delivered entry stays pending until it is acknowledged";
-                Err(Breach { kind: Kind::Lost, promise, id, group: group.clone() })
+                Err(Breach { mismatch: Mismatch::Lost, promise, id, group: group.clone() })
             }
             None => Ok(()),
         }

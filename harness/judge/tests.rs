@@ -2,11 +2,11 @@
 
 use streamcheck_model::{Bytes, Command, Reply};
 
-use super::Kind;
+use super::Mismatch;
 use super::delivery::Guarantee;
 
 /// Each line is a command, and after ` -> ` the IDs in its reply.
-fn breach(lines: &[&str]) -> Option<Kind> {
+fn breach(lines: &[&str]) -> Option<Mismatch> {
     let mut guarantee = Guarantee::default();
     let opening =
         ["XGROUP CREATE s g 0 MKSTREAM -> ", "XADD s 1-0 f v -> 1-0", "XADD s 2-0 f v -> 2-0"];
@@ -22,7 +22,7 @@ fn breach(lines: &[&str]) -> Option<Kind> {
             Command::Xreadgroup => Reply::Array(vec![Reply::Array(vec![Reply::bulk("s"), rows])]),
             _ => rows,
         };
-        guarantee.observe(command, &words, &reply).err().map(|breach| breach.kind)
+        guarantee.observe(command, &words, &reply).err().map(|breach| breach.mismatch)
     })
 }
 
@@ -32,10 +32,10 @@ const ONE_PENDING: &str = "XPENDING s g - + 10 -> 2-0";
 
 #[test]
 fn a_loss_or_a_repeat_needs_a_step_that_explains_it() {
-    assert_eq!(breach(&[READ_SECOND]), Some(Kind::Lost));
+    assert_eq!(breach(&[READ_SECOND]), Some(Mismatch::Lost));
     assert_eq!(breach(&["XTRIM s MAXLEN 1 -> ", READ_SECOND]), None);
-    assert_eq!(breach(&[READ_BOTH, ONE_PENDING]), Some(Kind::Lost));
+    assert_eq!(breach(&[READ_BOTH, ONE_PENDING]), Some(Mismatch::Lost));
     assert_eq!(breach(&[READ_BOTH, "XACK s g 1-0 -> ", ONE_PENDING]), None);
-    assert_eq!(breach(&[READ_BOTH, READ_SECOND]), Some(Kind::DeliveredTwice));
+    assert_eq!(breach(&[READ_BOTH, READ_SECOND]), Some(Mismatch::DeliveredTwice));
     assert_eq!(breach(&[READ_BOTH, "XGROUP SETID s g 1-0 -> ", READ_SECOND]), None);
 }

@@ -1,116 +1,164 @@
 //! Judging blocked readers: who got a reply, when, and who got none.
 
 use itertools::Itertools;
-use streamcheck_model::{Answer, ClientId, Expected, Model, Moment, Reply};
+use streamcheck_model::{Answer, ClientId, Command, Expected, Moment, Reply, Situation};
 
-use super::{Comparer, Judge, Kind, show_expected};
-use crate::run::{End, Late};
+use super::compare::Comparer;
+use super::describe::{show_expected, stem};
+use super::hearing::{BEYOND_PROFILE, Hearing};
+use super::mismatch::Mismatch;
+use super::verdict::{Divergence, Place};
+use crate::history::Ending;
+use crate::plan::{Act, Actor, Simulation};
 use crate::text::show;
 
 const MOST_READERS_REORDERED: usize = 5;
 
-impl<'a> Judge<'a> {
-    fn late(&self, client: ClientId) -> Option<&'a Late> {
-        self.history.late(*self.blocked.get(&client)?)
+/// A blocked reader's reply, with the last op that had been carried out when it was seen, and the time.
+type Late<'t> = (&'t Reply, usize, Moment);
+
+impl<'t> Hearing<'t> {
+    fn late(&self, client: ClientId) -> Option<Late<'t>> {
+        let exchange = &self.course.exchanges[*self.blocked.get(&client)?];
+        Some((exchange.reply?, exchange.replied.0, exchange.replied.1))
     }
 
-    fn may_have_timed_out(&self, client: ClientId, late: &Late, by: Moment) -> bool {
-        let deadline = self.verdict.model.deadline(client);
-        late.reply.is_nil() && deadline.is_some_and(|deadline| by.timer.high >= deadline.low)
+    fn may_have_timed_out(&self, client: ClientId, reply: &Reply, by: Moment) -> bool {
+        let deadline = self.simulation.model.deadline(client);
+        reply.is_nil() && deadline.is_some_and(|deadline| by.timer.high >= deadline.low)
+    }
+
+    fn time_out(&mut self, client: ClientId) {
+        self.simulation.model.unblock(client);
+        self.judge_late(client, Expected::NilArray);
+        if let Some(act) =
+            self.verdict.acts.get_mut(self.op).filter(|act| act.actor == Actor::Advance)
+        {
+            act.situations |= Situation::TimedOut;
+        }
     }
 
     /// On a real timer, a reader may have timed out just before the op that would have served it.
-    pub(super) fn release_timed_out(&mut self, now: Moment) {
+    pub fn release_timed_out(&mut self, now: Moment) {
         if self.blocked.is_empty() || now.timer.is_exact() {
             return;
         }
         for client in self.blocked.keys().copied().collect_vec() {
-            if self.late(client).is_some_and(|late| self.may_have_timed_out(client, late, now)) {
-                self.verdict.model.unblock(client);
-                self.judge_late(client, Expected::NilArray);
+            if self
+                .late(client)
+                .is_some_and(|(reply, ..)| self.may_have_timed_out(client, reply, now))
+            {
+                self.time_out(client);
             }
         }
     }
 
     /// Where the order of blocking is unknown, takes the first that accounts for the replies.
-    pub(super) fn adopt_serving_order(&mut self, step: impl Fn(&mut Model) -> Answer) {
+    pub fn adopt_serving_order(&mut self, step: impl Fn(&mut Simulation) -> Answer) {
         let readers = self.blocked.len();
-        if self.server.in_order || !(2..=MOST_READERS_REORDERED).contains(&readers) {
+        if self.server.in_order
+            || !(2..=MOST_READERS_REORDERED).contains(&readers)
+            || self.plan.ops[self.op].is_read_back()
+        {
             return;
         }
         let fits = |order: &Vec<ClientId>| {
-            let mut model = self.verdict.model.clone();
-            model.reorder_blocked(order);
-            let mut comparer = Comparer::new(self.plan.stage.protocol, true, true);
-            step(&mut model).woken.iter().all(|(client, expected)| {
+            let mut simulation = self.simulation.clone();
+            simulation.model.reorder_blocked(order);
+            let mut comparer = Comparer::new(self.plan.setting.protocol, true, true);
+            step(&mut simulation).woken.iter().all(|(client, expected)| {
                 let differences =
-                    self.late(*client).map(|late| comparer.compare(expected, &late.reply));
-                differences.is_some_and(|all| {
-                    all.iter().all(|one| matches!(one.kind, Kind::Type | Kind::Wording))
-                })
+                    self.late(*client).map(|(reply, ..)| comparer.compare(expected, reply));
+                differences.is_some_and(|all| all.iter().all(|one| one.mismatch.is_of_form()))
             })
         };
-        let order = self.verdict.model.blocked().permutations(readers).find(fits);
-        self.verdict.model.reorder_blocked(&order.unwrap_or_default());
+        let order = self.simulation.model.blocked().permutations(readers).find(fits);
+        self.simulation.model.reorder_blocked(&order.unwrap_or_default());
     }
 
-    pub(super) fn judge_waits(&mut self, woken: Vec<(ClientId, Expected)>) {
+    pub fn judge_waits(&mut self, woken: Vec<(ClientId, Expected)>) {
         if self.blocked.is_empty() {
             return;
         }
-        for client in self.verdict.model.blocked().collect_vec() {
-            match self.late(client).filter(|late| late.after_op <= self.op) {
-                Some(late) if self.may_have_timed_out(client, late, late.at) => {
-                    self.verdict.model.unblock(client);
-                    self.judge_late(client, Expected::NilArray);
+        for client in self.simulation.model.blocked().collect_vec() {
+            match self.late(client).filter(|&(_, after, _)| after <= self.op) {
+                Some((reply, _, at)) if self.may_have_timed_out(client, reply, at) => {
+                    self.time_out(client)
                 }
-                Some(late) => {
-                    self.diverge(
-                        self.blocked[&client],
-                        Kind::EarlyReply,
-                        "no reply yet".into(),
-                        show(&late.reply),
-                    );
-                    if let (Reply::Error(text), Some(divergence)) =
-                        (&late.reply, self.verdict.divergences.last_mut())
-                    {
-                        (divergence.symptom.kind, divergence.symptom.field) =
-                            (Kind::Refused, super::describe::stem(text));
-                    }
-                    self.has_lost_track = true;
-                    return;
-                }
+                Some((reply, ..)) => return self.blame_early_reply(client, reply),
                 None => {}
             }
         }
+        let silence = match self.course.ending {
+            Some((op, Ending::Silence(waited))) if op == self.op => Some(waited),
+            _ => None,
+        };
+        // A reader whose connection has dropped leaves no reply to judge.
         for (client, expected) in woken {
-            let was_awaited = matches!(self.history.end, End::Overdue)
-                && self.op + 1 == self.history.records.len();
-            match self.late(client) {
-                Some(late) if late.after_op <= self.op || self.server.in_order => {
+            match (self.late(client), silence) {
+                _ if !self.blocked.contains_key(&client) => {}
+                (Some((_, after, _)), _) if after <= self.op || self.server.in_order => {
                     self.judge_late(client, expected)
                 }
-                None if was_awaited => {
-                    let expected = show_expected(&expected, self.plan.stage.protocol);
-                    self.diverge(self.blocked[&client], Kind::NoReply, expected, "no reply".into());
-                    self.has_lost_track = true;
+                (None, Some(waited)) => {
+                    self.blame_silence(client, &expected, format!("no reply in {waited:.1?}"))
                 }
-                _ => {
-                    self.verdict.undecided =
-                        Some("a blocked reader was due sooner than the plan foresaw")
-                }
+                _ if self.course.ending.is_some_and(|(op, _)| op <= self.op) => {}
+                _ => self.give_up("a blocked reader was due sooner than the plan foresaw"),
             }
         }
     }
 
-    fn judge_late(&mut self, client: ClientId, expected: Expected) {
-        if let (Some(late), Some(sent)) = (self.late(client), self.blocked.remove(&client)) {
-            if expected == Expected::NilArray {
-                self.timed_out = true;
+    /// What the client's read comes to. One that is answered at once never waited.
+    fn act_of_read(&self, client: ClientId, expected: &Expected) -> Act {
+        let own = self.verdict.acts[self.blocked[&client]];
+        let woken = own
+            .situations
+            .contains(Situation::Blocked)
+            .then(|| self.simulation.woken_act(client, expected));
+        woken.flatten().unwrap_or(own)
+    }
+
+    fn blame_early_reply(&mut self, client: ClientId, reply: &Reply) {
+        let sent = self.blocked[&client];
+        let (place, mismatch) = match reply {
+            Reply::Error(text) if sent == self.actor.0 => {
+                (Place::Reply(String::new()), Mismatch::Refused(stem(text)))
             }
-            self.keep(sent, &expected);
-            self.compare(sent, expected, &late.reply, None);
-            self.check_pin(sent, &late.reply);
+            _ => (Place::Reader, Mismatch::EarlyReply),
+        };
+        let divergence =
+            self.blamed_on_step(self.divergence(sent, self.verdict.acts[sent], place, mismatch));
+        self.add(Divergence {
+            expected: "no reply yet".into(),
+            actual: show(reply),
+            ends_case: true,
+            ..divergence
+        });
+    }
+
+    /// Every server wakes readers for a new entry or a timeout, so there the read is what is special.
+    fn blame_silence(&mut self, client: ClientId, expected: &Expected, actual: String) {
+        let act = self.act_of_read(client, expected);
+        if act.situations.contains(Situation::BeyondProfile) {
+            return self.give_up(BEYOND_PROFILE);
         }
+        let mut divergence =
+            self.divergence(self.blocked[&client], act, Place::Reader, Mismatch::NoReply);
+        if ![Actor::Command(Command::Xadd), Actor::Advance]
+            .contains(&self.verdict.acts[self.actor.0].actor)
+        {
+            divergence = self.blamed_on_step(divergence);
+        }
+        let expected = show_expected(expected, self.plan.setting.protocol);
+        self.add(Divergence { expected, actual, ends_case: true, ..divergence });
+    }
+
+    fn judge_late(&mut self, client: ClientId, expected: Expected) {
+        let Some((reply, ..)) = self.late(client) else { return };
+        let (act, sent) = (self.act_of_read(client, &expected), self.blocked[&client]);
+        self.blocked.remove(&client);
+        let words = self.simulation.words(&self.plan.ops[sent].action);
+        self.compare(sent, act, expected, reply, &words);
     }
 }

@@ -8,26 +8,33 @@ use serde::{Deserialize, Serialize};
 use streamcheck_model::{Command, Situation, Situations};
 
 use crate::generate::Disruption;
-use crate::plan::{Actor, Capabilities, Plan};
-use crate::triage::Assessment;
+use crate::judge::Verdict;
+use crate::plan::{Act, Action, Actor, Capabilities, Plan};
 
 /// Running totals. They add up to the same in any order.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
     pub cases: u64,
     pub steps: u64,
+    /// The steps that came after the end of judging in their case.
+    pub unjudged: u64,
+    /// The scenarios of a recording that are for another protocol.
+    pub unrun: u64,
     pub digest: u64,
+    /// A sleep on the real clock is none.
+    clock_moves: u64,
     by_actor: BTreeMap<Actor, (u64, Situations)>,
 }
 
 impl Tally {
-    pub fn add(&mut self, plan: &Plan, assessment: &Assessment) {
+    pub fn add(&mut self, plan: &Plan, verdict: &Verdict) {
         self.cases += 1;
-        self.digest = self.digest.wrapping_add(assessment.verdict.digest);
-        let judged =
-            plan.ops.iter().zip(&assessment.verdict.situations).take(assessment.judged_ops);
-        for (op, met) in judged.filter(|(op, _)| !op.is_read_back()) {
-            let (steps, situations) = self.by_actor.entry(op.actor()).or_default();
+        self.digest = self.digest.wrapping_add(verdict.digest);
+        let judged = plan.ops.iter().zip(&verdict.acts).filter(|(op, _)| !op.is_read_back());
+        self.unjudged +=
+            plan.ops.iter().skip(verdict.acts.len()).filter(|op| op.is_step).count() as u64;
+        for (op, Act { actor, situations: met, .. }) in judged {
+            let (steps, situations) = self.by_actor.entry(*actor).or_default();
             *steps += u64::from(op.is_step);
             // An option in a command that fails has not been tried.
             let is_rejected = met.contains(Situation::Rejected);
@@ -37,12 +44,31 @@ impl Tally {
                 *met
             };
             self.steps += u64::from(op.is_step);
+            self.clock_moves += u64::from(
+                matches!(op.action, Action::Advance { ms, sleep } if sleep.as_millis() as i64 != ms),
+            );
         }
+    }
+
+    /// A sentence for each of these kinds of trouble that no judged step has caused.
+    pub fn missing(&self, faults: EnumSet<Disruption>) -> Vec<String> {
+        let met: Situations = self.by_actor.values().map(|own| own.1).sum();
+        let was_caused = |kind: &Disruption| match kind {
+            Disruption::Crash => met.contains(Situation::Crashed),
+            Disruption::Block => met.contains(Situation::Blocked),
+            Disruption::Clock => self.clock_moves > 0,
+            Disruption::Recover => self.by_actor.contains_key(&Actor::Recover),
+        };
+        let missing = faults.iter().filter(|kind| !was_caused(kind)).map(<&str>::from);
+        missing.map(|name| format!("`--faults {name}` was asked for, but the server does not allow it or no case came to it")).collect()
     }
 
     pub fn merge(&mut self, other: &Tally) {
         self.cases += other.cases;
         self.steps += other.steps;
+        self.unjudged += other.unjudged;
+        self.unrun += other.unrun;
+        self.clock_moves += other.clock_moves;
         self.digest = self.digest.wrapping_add(other.digest);
         for (actor, (steps, situations)) in &other.by_actor {
             let own = self.by_actor.entry(*actor).or_default();
@@ -157,6 +183,18 @@ impl Coverage {
             own.steps = own.steps.saturating_add(other.steps);
             merge(&mut own.options, &other.options);
         }
+    }
+
+    /// How many commands, options and situations no judged step got to, and how many there are.
+    pub(super) fn unreached(&self) -> (usize, usize) {
+        let features =
+            self.commands.iter().flat_map(|command| &command.options).chain(&self.situations);
+        let reached = features
+            .map(|feature| feature.reached == Reached::Yes)
+            .chain(self.commands.iter().map(|command| command.steps > 0));
+        reached.fold((0, 0), |(unreached, all), is_reached| {
+            (unreached + usize::from(!is_reached), all + 1)
+        })
     }
 
     /// What was reached, what was not and what was off, each in a sentence.

@@ -1,10 +1,11 @@
 //! One fault, with all that a report shows of it. Every text in it is printable.
 
+use enumset::EnumSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::text::counted;
-use crate::triage::Class;
+use crate::judge::Aspect;
+use crate::triage::{Change, Class};
 
 /// A fault, and the shortest scenario that was found to show it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -60,6 +61,28 @@ pub struct Finding {
     pub pending: PendingLists,
     /// The text of the scenario's file.
     pub yaml: String,
+    /// Under a gate, how it stands to the build before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    /// The worst of the state that it leaves wrong, such as `entries` or `delivery-count`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub harm: Option<String>,
+    /// A shorter scenario may show it too: shrinking was switched off, or ran out of time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unshrunk: bool,
+    /// The first frames of the stack of a server that crashed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<String>,
+    /// The file with what the server did, within the report's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<String>,
+    /// The file with the last output of a server that crashed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
+    #[serde(skip)]
+    pub(crate) history_text: Option<String>,
+    #[serde(skip)]
+    pub(crate) log_text: Option<String>,
 }
 
 /// Another way in which a finding shows.
@@ -125,15 +148,43 @@ impl Finding {
         format!("findings/{}.yaml", crate::text::slug(name))
     }
 
+    pub(crate) fn named(self, name: &str) -> Finding {
+        let beside = |text: &Option<String>, ending: &str| {
+            text.as_ref().map(|_| format!("findings/{}.{ending}", crate::text::slug(name)))
+        };
+        let (history, log) =
+            (beside(&self.history_text, "history.json"), beside(&self.log_text, "log"));
+        Finding { name: name.into(), scenario: Finding::path_for(name), history, log, ..self }
+    }
+
+    /// Less for the finding that a reader should see first.
+    pub(super) fn rank(&self) -> impl Ord + use<> {
+        let harm = EnumSet::<Aspect>::all()
+            .iter()
+            .position(|aspect| self.harm.as_deref() == Some(aspect.name()));
+        (
+            !self.fails,
+            self.change,
+            self.class,
+            harm.unwrap_or(usize::MAX),
+            self.intermittent,
+            self.steps,
+        )
+    }
+
     /// Takes in another finding of the same name. The worse, or else the shorter, stands for both.
     pub(crate) fn absorb(&mut self, mut other: Finding) {
-        let rank = |finding: &Finding| {
-            let size = (finding.steps, finding.situations.len(), finding.yaml.len());
-            (!finding.fails, finding.intermittent, finding.class, size, finding.yaml.clone())
-        };
+        let rank = |finding: &Finding| (finding.rank(), finding.yaml.len(), finding.yaml.clone());
         if rank(&other) < rank(self) {
             std::mem::swap(self, &mut other);
         }
+        // What the old build did too is no way in which a regression shows.
+        if other.change == self.change {
+            self.add_variant(other);
+        }
+    }
+
+    pub(crate) fn add_variant(&mut self, other: Finding) {
         let steps =
             crate::text::abridge(other.timeline.iter().map(|event| &event.step).join("; "), 300);
         self.variants.extend(other.variants.into_iter().chain([Variant {
@@ -155,81 +206,5 @@ impl Finding {
         variants
             .chain([(&self.trigger, &self.situations)])
             .any(|(trigger, situations)| trigger == command && suit(situations))
-    }
-
-    /// Its class, length and standing.
-    pub(super) fn labels(&self) -> String {
-        let known = if self.known { ", known" } else { "" };
-        format!("{}, {}{known}", self.class.name(), counted(self.steps, "step"))
-    }
-
-    /// The steps as lines for redis-cli. What cannot be typed there is a comment.
-    pub(super) fn transcript(&self) -> Vec<String> {
-        let mut lines = self.setup.clone();
-        if self.timeline.len() < self.steps {
-            lines.push(format!(
-                "# {}, which are in the scenario file",
-                counted(self.steps - self.timeline.len(), "earlier step")
-            ));
-        }
-        let mut connection = "main";
-        for event in &self.timeline {
-            if let Some(client) =
-                event.client.as_deref().filter(|client| event.is_command && *client != connection)
-            {
-                lines.push(format!("# on the connection {client}"));
-                connection = client;
-            }
-            lines.push(if event.is_command {
-                event.step.clone()
-            } else {
-                format!("# {}", event.step)
-            });
-            lines.extend(
-                event.unread.then(|| "# the connection drops before the reply is read".into()),
-            );
-        }
-        lines
-    }
-
-    /// The difference as labelled lines: the whole replies, then the field in which they differ.
-    pub(super) fn difference(&self) -> Vec<(&'static str, String)> {
-        let is_last = self.timeline.last().is_none_or(|event| event.diverges);
-        let mut lines = Vec::from_iter((!is_last).then(|| ("reply to", self.command.clone())));
-        match self
-            .expected_reply
-            .clone()
-            .zip(self.actual_reply.clone())
-            .filter(|_| !self.field.is_empty())
-        {
-            Some((expected, actual)) => {
-                let field =
-                    format!("{} is {}, and should be {}", self.field, self.actual, self.expected);
-                let field = if self.field.ends_with("fields") && !self.actual.starts_with('[') {
-                    format!("{}: {}", self.field, self.expected)
-                } else {
-                    field
-                };
-                lines.extend([("expected", expected), ("actual", actual), ("field", field)]);
-            }
-            None => {
-                lines.extend([("expected", self.expected.clone()), ("actual", self.actual.clone())])
-            }
-        }
-        lines
-    }
-
-    /// The transcript and the difference, as they stand in a terminal or a code block.
-    pub(super) fn evidence(&self) -> Vec<String> {
-        let difference =
-            self.difference().into_iter().map(|(label, text)| format!("{label:<9} {text}"));
-        let variants =
-            self.variants.iter().map(|variant| format!("{:<9} {}", "also", variant.steps));
-        self.transcript()
-            .into_iter()
-            .chain([String::new()])
-            .chain(difference)
-            .chain(variants)
-            .collect()
     }
 }

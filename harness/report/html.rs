@@ -22,7 +22,7 @@ impl Report {
                 body {
                     h1.(if self.passed() { "pass" } else { "fail" }) { (self.conclusion()) }
                     p { (self.subject()) "." br; (self.extent()) "." }
-                    ul.remarks { @for remark in self.remarks() { li { (remark) } } }
+                    ul.remarks { @for remark in self.fixed_lines().chain(self.remarks()) { li { (remark) } } }
                     (self.conformance())
                     (self.files())
                     @if !self.findings.is_empty() { h2 { "Findings" } }
@@ -86,6 +86,7 @@ impl Report {
             p { (finding.summary) ". " (finding.reason.as_deref().unwrap_or_default()) " "
                 @if let Some(link) = finding.link.as_ref().filter(|link| link.starts_with("https://")) { a href=(link) { "Upstream report" } } }
             @for line in &finding.setup { p { code { (line) } } }
+            (finding.race_timeline())
             table.timeline {
                 tr { @for client in &clients { th { (client) } } }
                 @for event in &finding.timeline { tr.diverges[event.diverges] {

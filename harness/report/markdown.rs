@@ -16,6 +16,7 @@ impl Report {
         blocks.push(
             facts
                 .chain(self.coverage.sentences())
+                .chain(self.fixed_lines())
                 .chain(self.remarks())
                 .map(|line| format!("- {}", prose(&line)))
                 .join("\n"),

@@ -26,12 +26,18 @@ impl Report {
         })?;
         for finding in &mut report.findings {
             finding.scenario = Finding::path_for(&finding.name);
+            let beside = |ending: &str| {
+                read_text(&path.with_file_name(&finding.scenario).with_extension(ending)).ok()
+            };
+            (finding.history_text, finding.log_text) = (
+                finding.history.as_ref().and_then(|_| beside("history.json")),
+                finding.log.as_ref().and_then(|_| beside("log")),
+            );
         }
         Ok(report)
     }
 
-    /// One report of several runs on one profile, with each finding once. If they are shards of one
-    /// seed and some are missing, the report is inconclusive.
+    /// One report of several runs on one profile, with each finding once. If they are shards and some are missing, the report is inconclusive.
     pub fn merge(reports: Vec<Report>) -> Result<Report> {
         let refuse =
             |why: String| Err(Error::Input(printable(format!("cannot merge the reports: {why}"))));
@@ -53,18 +59,17 @@ impl Report {
             }
             merged.absorb(report);
         }
-        let incomplete = runs
-            .iter()
-            .counts_by(|(seed, (_, count))| (*seed, *count))
-            .into_iter()
-            .filter(|((_, count), given)| (*given as u64) < *count)
-            .min();
-        if let Some(((_, count), given)) =
-            incomplete.filter(|_| runs.iter().map(|run| run.0).all_equal())
-        {
+        // Shards with seeds of their own still stand for shares that somebody has planned.
+        let by_count = runs.iter().map(|(_, (index, count))| (*count, *index)).into_group_map();
+        let given = by_count.into_iter().map(|(count, indices)| {
+            let times = indices.into_iter().counts();
+            let most = times.values().max().copied().unwrap_or(0);
+            (count, times.values().filter(|&&own| own == most).count() as u64)
+        });
+        if let Some((count, given)) = given.filter(|(count, given)| given < count).min() {
             merged
                 .stopped
-                .get_or_insert(format!("{}{given} of the {count} shards are here", MISSING));
+                .get_or_insert(format!("{MISSING}{given} of the {count} shards are here"));
         }
         Ok(merged)
     }
@@ -93,7 +98,12 @@ impl Report {
         self.protocols = self.protocols.drain(..).chain(other.protocols).sorted().dedup().collect();
         self.shards.extend(other.shards);
         self.scenarios.extend(other.scenarios);
-        self.fixed.retain(|name| other.fixed.contains(name));
+        // Every shard replays a whole recording, but each meets its own share of an old build's faults.
+        self.fixed.retain(|name| other.fixed.contains(name) || other.base.is_some());
+        self.add_fixes(other.fixes);
+        self.unjudged_steps = self.unjudged_steps.saturating_add(other.unjudged_steps);
+        self.unmet = self.unmet.drain(..).chain(other.unmet).unique().collect();
+        self.untested = self.untested.drain(..).chain(other.untested).sorted().dedup().collect();
         self.stopped = self
             .stopped
             .take()

@@ -1,6 +1,7 @@
 //! What a run found, as data, and the forms in which it is shown.
 
 mod coverage;
+mod evidence;
 #[cfg(feature = "cli")]
 mod files;
 mod finding;
@@ -10,6 +11,7 @@ mod html;
 mod junit;
 mod markdown;
 mod merge;
+mod race;
 mod terminal;
 
 use std::path::Path;
@@ -61,7 +63,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// For a replay, what became of each file.
     pub scenarios: Vec<Replayed>,
-    /// The known divergences that no longer show.
+    /// The faults of the build before that no longer show.
     pub fixed: Vec<String>,
     /// What was reached, and what was not.
     pub coverage: Coverage,
@@ -69,6 +71,31 @@ pub struct Report {
     pub notes: Vec<String>,
     /// Why the run ended early, if it did.
     pub stopped: Option<String>,
+    /// What was asked for and could not be done. It makes the run inconclusive.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmet: Vec<String>,
+    /// The kinds of step that the search left out, because a fault makes them useless or slow.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untested: Vec<String>,
+    /// How many steps came after a fault or a choice that ended the judging of their case.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unjudged_steps: u64,
+    /// How many scenarios of a recording are for a protocol that was not asked for.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unrun_cases: u64,
+    /// Under `--base`, what the old build says it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// Under `--known`, the file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_file: Option<String>,
+    /// Under `--base`, each of the `fixed` as the old build shows it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fixes: Vec<Finding>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// What became of one file in a replay.
@@ -89,6 +116,7 @@ pub struct Replayed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Outcome {
     /// Every step was as the model says.
     Passed,
@@ -124,7 +152,8 @@ impl Report {
             Status::BadInput
         } else if self.failures().next().is_some() {
             Status::Diverges
-        } else if self.stopped.is_some() || self.steps == 0 || all_skipped {
+        } else if self.stopped.is_some() || !self.unmet.is_empty() || self.steps == 0 || all_skipped
+        {
             Status::Inconclusive
         } else {
             Status::Conforms
@@ -143,7 +172,11 @@ impl Report {
 
     /// The server and its profile, on one line.
     pub(crate) fn subject(&self) -> String {
-        format!("{}, held to the profile {}: {}", self.server, self.profile, self.profile_reason)
+        let base = self.base.as_ref().map(|base| format!(" against {base}")).unwrap_or_default();
+        format!(
+            "{}{base}, held to the profile {}: {}",
+            self.server, self.profile, self.profile_reason
+        )
     }
 
     /// What was run, on one line.
@@ -158,35 +191,96 @@ impl Report {
         )
     }
 
-    /// The result, on one line.
+    /// The result, on one line, with how much was skipped.
     fn conclusion(&self) -> String {
-        let by_class = self.failures().map(|finding| finding.class).dedup_with_count();
+        let by_class = self.failures().map(|finding| finding.class).sorted().dedup_with_count();
         let classes = by_class.map(|(count, class)| format!("{count} {}", class.name())).join(", ");
+        let verdict = match (self.status(), self.stopped.as_ref().or(self.unmet.first())) {
+            (Status::Conforms, _) if self.is_gated() => "No regression".into(),
+            (Status::Conforms, _) => "Conforms".into(),
+            (Status::Diverges, _) => {
+                format!("Diverges: {} ({classes})", counted(self.failures().count(), "finding"))
+            }
+            (Status::BadInput, _) => "Some files are invalid".into(),
+            (Status::Inconclusive, Some(why)) => format!("Inconclusive: {why}"),
+            (Status::Inconclusive, None) => "Inconclusive: nothing could be judged".into(),
+        };
         let others = match self.findings.len() - self.failures().count() {
             0 => String::new(),
             count => format!("; {count} known or minor"),
         };
-        match (self.status(), &self.stopped) {
-            (Status::Conforms, _) => format!("Conforms{others}"),
-            (Status::Diverges, _) => format!(
-                "Diverges: {} ({classes}){others}",
-                counted(self.failures().count(), "finding")
-            ),
-            (Status::BadInput, _) => "Some files are invalid".into(),
-            (Status::Inconclusive, Some(why)) => format!("Inconclusive: {why}"),
-            (Status::Inconclusive, None) => "Inconclusive: nothing could be judged".into(),
-        }
+        format!("{verdict}{others}; skipped {}", self.skipped())
+    }
+
+    fn is_gated(&self) -> bool {
+        self.base.is_some() || self.known_file.is_some()
+    }
+
+    fn skipped(&self) -> String {
+        let files = self.scenarios.iter().filter(|file| file.outcome == Outcome::Skipped).count()
+            as u64
+            + self.unrun_cases;
+        let (unreached, features) = self.coverage.unreached();
+        let parts = [
+            (files > 0).then(|| counted(files, "scenario")),
+            (self.unjudged_steps > 0).then(|| {
+                format!("{} in cases that ended early", counted(self.unjudged_steps, "step"))
+            }),
+            (unreached > 0 && self.scenarios.is_empty())
+                .then(|| format!("{unreached} of {features} commands, options and situations")),
+            (!self.untested.is_empty()).then(|| {
+                format!("{} of step that a fault bars", counted(self.untested.len(), "kind"))
+            }),
+        ];
+        Some(parts.into_iter().flatten().join(", "))
+            .filter(|all| !all.is_empty())
+            .unwrap_or("nothing".into())
     }
 
     /// All that qualifies the result.
     fn remarks(&self) -> impl Iterator<Item = String> {
-        let fixed = self.fixed.iter().map(|name| format!("Fixed: {name} no longer shows; --update-known takes it out of the known divergences."));
-        let stopped = self
-            .stopped
-            .iter()
-            .filter(|_| self.status() != Status::Inconclusive)
-            .map(|why| format!("The run ended early: {why}."));
-        fixed.chain(stopped).chain(self.notes.iter().cloned())
+        let is_said = self.status() == Status::Inconclusive;
+        let stopped = self.stopped.iter().map(|why| format!("The run ended early: {why}."));
+        let unmet = self.unmet.iter().map(|why| format!("Not done: {why}."));
+        let untested = (!self.untested.is_empty())
+            .then(|| format!("Faults kept the search from testing: {}.", self.untested.join("; ")));
+        stopped.chain(unmet).skip(is_said.into()).chain(untested).chain(self.notes.iter().cloned())
+    }
+
+    /// A line for each fault that the build before had, and this one has not.
+    fn fixed_lines(&self) -> impl Iterator<Item = String> {
+        self.fixed.iter().map(|name| match self.fixes.iter().find(|fix| fix.name == *name) {
+            Some(fix) => format!("Fixed: {name}: {}.", fix.summary),
+            None => format!("Fixed: {name} no longer shows; --update-known takes it out of the known divergences."),
+        })
+    }
+
+    pub(crate) fn add_note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    pub(crate) fn add_fixes(&mut self, fixes: impl IntoIterator<Item = Finding>) {
+        for fix in fixes {
+            let scenario = fix.scenario.replacen("findings/", "fixed/", 1);
+            self.fixed.push(fix.name.clone());
+            self.fixes.push(Finding {
+                scenario,
+                history: None,
+                log: None,
+                history_text: None,
+                log_text: None,
+                ..fix
+            });
+        }
+        self.fixed = self.fixed.drain(..).sorted().dedup().collect();
+        self.fixes = self
+            .fixes
+            .drain(..)
+            .sorted_by_key(Finding::rank)
+            .unique_by(|fix| fix.name.clone())
+            .collect();
     }
 
     pub(crate) fn count(
@@ -196,6 +290,7 @@ impl Report {
         faults: EnumSet<Disruption>,
     ) {
         (self.version, self.cases, self.steps) = (FORMAT_VERSION, tally.cases, tally.steps);
+        (self.unjudged_steps, self.unrun_cases) = (tally.unjudged, tally.unrun);
         self.history_digest = format!("{:016x}", tally.digest);
         self.coverage = Coverage::of(tally, server, faults);
     }
@@ -208,9 +303,7 @@ impl Report {
                 None => self.findings.push(finding),
             }
         }
-        self.findings.sort_by(|a, b| {
-            (!a.fails, a.class, a.steps, &a.name).cmp(&(!b.fails, b.class, b.steps, &b.name))
-        });
+        self.findings.sort_by_cached_key(|finding| (finding.rank(), finding.name.clone()));
     }
 
     /// The command that replays a finding, if the findings were saved in `folder`.
@@ -222,9 +315,13 @@ impl Report {
 }
 
 impl Finding {
-    /// Writes the scenario into a folder, and gives its path.
+    /// Writes the scenario into a folder, with the history and the log beside it, and gives its path.
     pub fn save_in(&self, folder: &Path) -> Result<std::path::PathBuf> {
-        let path = folder.join(format!("{}.yaml", crate::text::slug(&self.name)));
-        replace_file(&path, &self.yaml).map(|()| path)
+        let path =
+            |ending: &str| folder.join(format!("{}.{ending}", crate::text::slug(&self.name)));
+        for (ending, text) in [("history.json", &self.history_text), ("log", &self.log_text)] {
+            text.iter().try_for_each(|text| replace_file(&path(ending), text))?;
+        }
+        replace_file(&path("yaml"), &self.yaml).map(|()| path("yaml"))
     }
 }

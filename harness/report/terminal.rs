@@ -6,7 +6,8 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::{Finding, Outcome, Report};
-use crate::text::printable;
+use crate::text::{counted, printable};
+use crate::triage::Change;
 
 impl Report {
     /// The terminal summary. With the folder that the report was saved in, each finding has the
@@ -22,14 +23,23 @@ impl Report {
             );
             lines.push(String::new());
         }
-        let minor = self.findings.iter().filter(|finding| !finding.fails).map(|finding| {
-            let label = if finding.known { "known" } else { "minor" };
-            format!(
-                "{label:<8}{}: {}",
-                finding.name,
-                finding.reason.as_ref().unwrap_or(&finding.summary)
-            )
+        let (inherited, others): (Vec<_>, Vec<_>) = self
+            .findings
+            .iter()
+            .filter(|finding| !finding.fails)
+            .partition(|finding| finding.change == Some(Change::Inherited));
+        let minor = others.into_iter().map(|finding| {
+            let label = match finding.change {
+                Some(Change::Changed) => "changed",
+                _ if finding.known => "known",
+                _ => "minor",
+            };
+            format!("{label:<8}{}: {}", finding.name, finding.summary)
         });
+        let inherited = (!inherited.is_empty()).then(|| {
+            format!("Inherited: {}, which the report lists.", counted(inherited.len(), "finding"))
+        });
+        let minor = self.fixed_lines().chain(minor).chain(inherited);
         let files =
             self.scenarios.iter().filter(|file| file.outcome != Outcome::Passed).map(|file| {
                 let detail = [file.detail.clone(), file.findings.join(", ")].concat();
@@ -40,7 +50,8 @@ impl Report {
                     if detail.is_empty() { "" } else { ": " }
                 )
             });
-        let coverage = self.coverage.sentences().into_iter().filter(|_| self.seed.is_some());
+        let coverage =
+            if self.seed.is_some() { self.coverage.sentences() } else { Vec::new() }.into_iter();
         for section in
             [minor.collect_vec(), files.collect(), coverage.chain(self.remarks()).collect()]
         {
@@ -75,6 +86,7 @@ impl Finding {
         let mut lines =
             vec![format!("FAIL {} ({})", self.name, self.labels()), format!("  {}.", self.summary)];
         lines.extend(self.source.iter().map(|(file, line)| format!("  at {file}:{line}")));
+        lines.extend(self.log.iter().map(|log| format!("  The server's last output is in {log}.")));
         lines.extend(self.link.iter().map(|link| format!("  {link}")));
         lines.push(String::new());
         lines.extend(self.evidence().iter().map(|line| format!("    {line}").trim_end().into()));

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use streamcheck_model::{Bytes, ClientId, Command, Moment, Reply, Span};
+use streamcheck_model::{Bytes, ClientId, Command, Moment, Reply};
 
-use super::stage::{Floor, connected};
-use super::{End, Halt, History, Late, Outcome, Record};
+use super::halt::Halt;
+use super::wires::{PING, Route, Stop, Wires, is_pong, unsolicited};
+use crate::history::{Event, Happening, History};
 use crate::net::{Break, Connection};
 use crate::plan::{Action, MAIN_CLIENT, OBSERVER, Plan, Send};
 use crate::resp::{begin_command, encode_bulk};
@@ -17,46 +18,18 @@ const LONGEST_BURST: usize = 2048;
 const REPLY_BYTES: usize = 1 << 20;
 const REPLY_BYTES_PER_BYTE_SENT: usize = 64;
 
-/// Why a stage cannot go on.
-pub enum Snag {
-    /// A lane's history says how.
-    Broken,
-    Halt(Halt),
-}
-
-pub enum Trouble {
-    Break(Break),
-    Refusal(crate::Error),
-}
-
-impl From<Break> for Trouble {
-    fn from(broken: Break) -> Trouble {
-        Trouble::Break(broken)
-    }
-}
-
-type Step = Result<(), Trouble>;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Route {
-    Shared(usize),
-    Own(usize),
-}
+pub type Progress = Result<(), Stop>;
 
 enum State {
     Ready,
-    /// The ops up to `end` are on their way. With none, only a PING is.
-    Sent {
-        end: usize,
-        route: Route,
-        at: Moment,
-    },
+    /// The ops up to `invoked` are on their way by this route. With none, only a PING is.
+    Sent(Route),
     /// Waiting for a pause to pass, and for the readers that are due.
     Settling {
         since: Instant,
-        pause: Duration,
+        pause: Option<Duration>,
     },
-    AtMeeting,
+    AtBarrier,
     Done,
 }
 
@@ -65,6 +38,9 @@ pub struct Lane<'p> {
     prefix: Vec<u8>,
     pub history: History,
     state: State,
+    /// How many ops have been started, and how many of those are carried out.
+    invoked: usize,
+    done: usize,
     bindings: Bindings,
     own: Vec<Option<Connection>>,
     /// The clients whose reply is outstanding, each with the op that it sent.
@@ -74,10 +50,21 @@ pub struct Lane<'p> {
 
 impl<'p> Lane<'p> {
     pub fn new(plan: &'p Plan, prefix: Vec<u8>) -> Lane<'p> {
-        let history = History { records: Vec::with_capacity(plan.ops.len()), end: End::Abandoned };
+        let history = History { events: Vec::with_capacity(2 * plan.ops.len() + 8) };
         let own = plan.private.iter().map(|_| None).collect();
         let (bindings, blocked) = Default::default();
-        Lane { plan, prefix, history, state: State::Ready, bindings, own, blocked, bytes_sent: 0 }
+        Lane {
+            plan,
+            prefix,
+            history,
+            state: State::Ready,
+            invoked: 0,
+            done: 0,
+            bindings,
+            own,
+            blocked,
+            bytes_sent: 0,
+        }
     }
 
     pub fn is_ready(&self) -> bool {
@@ -85,105 +72,114 @@ impl<'p> Lane<'p> {
     }
 
     pub fn is_active(&self) -> bool {
-        !matches!(self.state, State::AtMeeting | State::Done)
+        !matches!(self.state, State::AtBarrier | State::Done)
     }
 
-    /// Whether the lane moves the clock by itself before the next meeting.
+    pub fn is_at_barrier(&self) -> bool {
+        matches!(self.state, State::AtBarrier)
+    }
+
+    /// Whether its history is whole: it has come to its end, or to what broke it.
+    pub fn is_done(&self) -> bool {
+        matches!(self.state, State::Done)
+    }
+
+    /// Whether the lane moves the clock by itself before the next barrier.
     pub fn moves_clock(&self) -> bool {
-        let actions = self.plan.ops[self.next()..].iter().map(|op| &op.action);
+        let actions = self.plan.ops[self.done..].iter().map(|op| &op.action);
         let mut leg = actions.take_while(|action| !matches!(action, Action::Recover(_)));
-        !self.plan.stage.has_records && leg.any(|action| matches!(action, Action::Advance { .. }))
+        !self.plan.setting.has_records && leg.any(|action| matches!(action, Action::Advance { .. }))
     }
 
     pub fn blocked_connections(&self) -> impl Iterator<Item = &Connection> {
         self.blocked.iter().filter_map(|(client, _)| self.own[client.0].as_ref())
     }
 
-    fn next(&self) -> usize {
-        self.history.records.len()
+    fn note(&mut self, wires: &Wires, op: usize, at: Moment, what: Happening) {
+        self.history.events.push(Event { op: op as u32, node: wires.node, at, what });
     }
 
-    pub fn attempt(
-        &mut self,
-        floor: &mut Floor,
-        phase: fn(&mut Self, &mut Floor) -> Step,
-    ) -> Result<(), Snag> {
-        match phase(self, floor) {
-            Ok(()) => Ok(()),
-            Err(Trouble::Refusal(error)) => Err(Snag::Halt(Halt::Refused(error))),
-            Err(Trouble::Break(broken)) => {
-                let last = match self.state {
-                    State::Sent { end, .. } => end.saturating_sub(1),
-                    State::Settling { .. } => self.next() - 1,
-                    _ => self.plan.ops.len() - 1,
-                };
-                self.history.end = End::Broken(self.next().min(last), broken, None);
-                Err(Snag::Broken)
-            }
+    fn invoke(&mut self, wires: &Wires, at: Moment) {
+        self.note(wires, self.invoked, at, Happening::Invoke);
+        self.invoked += 1;
+    }
+
+    fn complete(&mut self, wires: &Wires, at: Moment, what: Happening) {
+        self.note(wires, self.done, at, what);
+        self.done += 1;
+    }
+
+    /// Ends the history with what the server did at the first op that it left unanswered.
+    pub fn end_with(&mut self, wires: &Wires, fault: Happening) {
+        let now = wires.server.now();
+        if self.invoked == 0 {
+            self.invoke(wires, now);
         }
+        self.note(wires, self.done.min(self.invoked - 1), now, fault);
+        self.state = State::Done;
     }
 
     /// Starts the next op, and with it all that can follow without waiting.
-    pub fn send(&mut self, floor: &mut Floor) -> Step {
+    pub fn send(&mut self, wires: &mut Wires) -> Progress {
         if !self.is_ready() {
             return Ok(());
         }
-        let Some(op) = self.plan.ops.get(self.next()) else {
-            return self.finish(floor, End::Complete);
-        };
-        let (at, has_clock) = (floor.server.now(), floor.server.capabilities.virtual_clock);
-        let had_readers = !self.blocked.is_empty();
+        let Some(op) = self.plan.ops.get(self.done) else { return self.finish(wires) };
+        let (at, had_readers) = (wires.server.now(), !self.blocked.is_empty());
         match op.action {
             // The server's choices have left a client blocked that the plan took to be free.
-            Action::Send(ref send) if self.is_blocked(send.client) => {
-                return self.finish(floor, End::Complete);
-            }
-            Action::Send(ref send) => return self.send_burst(floor, self.route(send.client), at),
+            Action::Send(ref send) if self.is_blocked(send.client) => return self.finish(wires),
+            Action::Send(ref send) => return self.send_burst(wires, self.route(send.client), at),
+            _ => self.invoke(wires, at),
+        }
+        match op.action {
             Action::Crash(client) => {
                 self.own[client.0] = None;
                 self.blocked.retain(|reader| reader.0 != client);
+                self.complete(wires, at, Happening::Drop);
             }
-            Action::Advance { .. } if has_clock && self.plan.stage.has_records => {
-                self.state = State::AtMeeting
+            Action::Advance { ms, .. }
+                if !(wires.server.capabilities.virtual_clock && self.plan.setting.has_records) =>
+            {
+                wires.server.set_clock(at.clock.low + ms);
+                self.complete(wires, wires.server.now(), Happening::Control);
             }
-            Action::Advance { ms, .. } => floor.server.set_clock(at.clock.low + ms),
-            Action::Recover(_) => {
-                self.blocked.clear();
-                self.own.fill_with(|| None);
-                self.state = State::AtMeeting;
+            _ => {
+                if let Action::Recover(_) = op.action {
+                    self.blocked.clear();
+                    self.own.fill_with(|| None);
+                }
+                self.state = State::AtBarrier;
+                return Ok(());
             }
         }
-        if self.is_ready() {
-            self.history.records.push(Record { at: floor.server.now(), outcome: Outcome::Done });
-            self.state = State::Settling { since: Instant::now(), pause: self.pause(floor, false) };
-            if had_readers {
-                let route = self.route(OBSERVER);
-                self.connection(floor, route)?.queue(&["PING"]);
-                self.state = State::Sent { end: self.next(), route, at };
-            }
+        self.start_settling(wires, false);
+        if had_readers {
+            let route = self.route(OBSERVER);
+            wires.connection(&mut self.own, route)?.out.extend(PING);
+            self.state = State::Sent(route);
         }
         Ok(())
     }
 
-    fn send_burst(&mut self, floor: &mut Floor, route: Route, at: Moment) -> Step {
-        let (first, plan) = (self.next(), self.plan);
-        let one_by_one = floor.pace.stepwise || (floor.pace.watchful && !self.blocked.is_empty());
-        let (mut end, mut has_unknown_names, in_order) =
-            (first, false, floor.server.capabilities.in_order);
-        let mut out = std::mem::take(&mut self.connection(floor, route)?.out);
+    fn send_burst(&mut self, wires: &mut Wires, route: Route, at: Moment) -> Progress {
+        let (first, plan, pace) = (self.done, self.plan, wires.pace);
+        let (mut has_unknown_names, in_order) = (false, wires.server.capabilities.in_order);
+        let mut out = std::mem::take(&mut wires.connection(&mut self.own, route)?.out);
         let length_before = out.len();
-        while let Some(send) = plan.ops.get(end).and_then(|op| op.send()) {
-            let stands_alone = send.may_block || send.run.unread;
-            let uses_names = || send.run.words.iter().any(|word| word.text().is_none());
-            let is_another_step = one_by_one && (floor.pace.stepwise || plan.ops[end].is_step);
-            let is_isolated = send.may_block && !in_order;
-            if end > first
-                && (is_isolated
-                    || self.route(send.client) != route
-                    || is_another_step
+        while let Some((op, send)) =
+            plan.ops.get(self.invoked).and_then(|op| Some((op, op.send()?)))
+        {
+            let must_wait = || {
+                pace.stepwise
+                    || (pace.watch.is_some() && op.is_step && !self.blocked.is_empty())
+                    || (send.may_block && !in_order)
                     || send.run.unread
-                    || (has_unknown_names && uses_names()))
-            {
+                    || self.route(send.client) != route
+                    || (has_unknown_names
+                        && send.run.words.iter().any(|word| word.text().is_none()))
+            };
+            if self.invoked > first && must_wait() {
                 break;
             }
             if send.may_block && in_order {
@@ -191,22 +187,29 @@ impl<'p> Lane<'p> {
                 out.extend(PING);
             }
             self.encode(send, &mut out);
+            self.invoke(wires, at);
             has_unknown_names |= send.run.bind.is_some();
-            end += 1;
-            if stands_alone || plan.ops[end - 1].wakes || end - first == LONGEST_BURST {
+            // A reader is given time to show a stray reply before the state is read.
+            let is_watched = pace.watch.is_some() && op.is_step && !self.blocked.is_empty();
+            if send.may_block
+                || send.run.unread
+                || op.wakes
+                || is_watched
+                || self.invoked - first == LONGEST_BURST
+            {
                 break;
             }
         }
-        if plan.ops[end - 1].send().is_some_and(has_sentinel) {
+        if plan.ops[self.invoked - 1].send().is_some_and(has_sentinel) {
             out.extend(PING);
         }
         self.bytes_sent += out.len() - length_before;
-        let connection = self.connection(floor, route)?;
+        let connection = wires.connection(&mut self.own, route)?;
         connection.out = out;
         if let Route::Own(_) = route {
             connection.flush();
         }
-        self.state = State::Sent { end, route, at };
+        self.state = State::Sent(route);
         Ok(())
     }
 
@@ -222,65 +225,53 @@ impl<'p> Lane<'p> {
     }
 
     /// Reads the replies to what was sent.
-    pub fn receive(&mut self, floor: &mut Floor) -> Step {
-        let State::Sent { end, route, at: sent_at } = self.state else { return Ok(()) };
-        let (first, patience) = (self.next(), floor.pace.patience);
+    pub fn receive(&mut self, wires: &mut Wires) -> Progress {
+        let State::Sent(route) = self.state else { return Ok(()) };
+        let (is_only_ping, first_event) = (self.done == self.invoked, self.history.events.len());
+        let received = self.receive_burst(wires, route);
+        // The clocks are read once, and bound every reply of the burst.
+        let now = wires.server.now();
+        self.history.events[first_event..].iter_mut().for_each(|event| event.at = now);
+        self.start_settling(wires, is_only_ping);
+        received
+    }
+
+    fn receive_burst(&mut self, wires: &mut Wires, route: Route) -> Progress {
         let mut expects_pong = true;
-        for (index, send) in
-            (first..).zip(self.plan.ops[first..end].iter().filter_map(|op| op.send()))
-        {
-            let outcome = if send.run.unread {
-                self.connection(floor, route)?.await_unread(patience)?;
+        for send in self.plan.ops[self.done..self.invoked].iter().filter_map(|op| op.send()) {
+            let what = if send.run.unread {
+                let patience = wires.pace.patience;
+                wires.connection(&mut self.own, route)?.await_unread(patience)?;
                 self.own[send.client.0] = None;
-                Outcome::Done
+                Happening::Drop
             } else if send.may_block {
-                if floor.server.capabilities.in_order {
-                    self.receive_pong(floor, route)?;
+                if wires.server.capabilities.in_order {
+                    wires.receive_pong(&mut self.own, route)?;
                 }
-                self.blocked.push((send.client, index));
-                Outcome::Awaited(None)
+                self.blocked.push((send.client, self.done));
+                Happening::Await
             } else {
-                let limit = self.reply_limit(floor);
-                let connection = self.connection(floor, route)?;
-                let (reply, weight) =
-                    (connection.receive(limit, patience)?, connection.last_weight());
-                floor.allowance -= weight;
-                Outcome::Reply(self.accept(send, reply)?)
+                let limit = self.reply_limit();
+                let reply = wires.receive(&mut self.own, route, limit)?;
+                Happening::Return(self.accept(send, reply)?)
             };
             expects_pong = has_sentinel(send);
-            self.history.records.push(Record { at: sent_at, outcome });
+            self.complete(wires, Moment::at(0), what);
         }
-        if expects_pong {
-            self.receive_pong(floor, route)?;
-        }
-        let now = floor.server.now();
-        self.history.records[first..]
-            .iter_mut()
-            .for_each(|record| record.at = between(record.at, now));
-        self.state =
-            State::Settling { since: Instant::now(), pause: self.pause(floor, first == end) };
-        Ok(())
+        // Each burst ends with a PING, so that a missing or surplus reply shows at once.
+        if expects_pong { wires.receive_pong(&mut self.own, route) } else { Ok(()) }
     }
 
-    /// Each burst ends with a PING, so that a missing or surplus reply shows at once.
-    fn receive_pong(&mut self, floor: &mut Floor, route: Route) -> Result<(), Break> {
-        let (limit, patience) = (self.reply_limit(floor), floor.pace.patience);
-        if is_pong(&self.connection(floor, route)?.receive(limit, patience)?) {
-            Ok(())
-        } else {
-            Err(Break::OutOfStep)
-        }
+    fn reply_limit(&self) -> usize {
+        REPLY_BYTES + REPLY_BYTES_PER_BYTE_SENT * self.bytes_sent
     }
 
-    fn reply_limit(&self, floor: &Floor) -> usize {
-        floor.allowance.min(REPLY_BYTES + REPLY_BYTES_PER_BYTE_SENT * self.bytes_sent)
-    }
-
-    fn accept(&mut self, send: &Send, mut reply: Reply) -> Result<Reply, Trouble> {
+    fn accept(&mut self, send: &Send, mut reply: Reply) -> Result<Reply, Stop> {
         if is_pong(&reply) {
             return Err(Break::OutOfStep.into());
+        } else if let Some(error) = refusal(&reply) {
+            return Err(Stop::Halt(Halt::Refused(error)));
         }
-        refusal(&reply).map_or(Ok(()), |error| Err(Trouble::Refusal(error)))?;
         let depth_of_keys = match send.run.command {
             Command::Xread | Command::Xreadgroup => 2,
             Command::Exec => 3,
@@ -291,84 +282,91 @@ impl<'p> Lane<'p> {
         Ok(reply)
     }
 
-    /// How long to wait after the last op, whatever else happens.
-    fn pause(&self, floor: &Floor, had_readers: bool) -> Duration {
-        let op = &self.plan.ops[self.next() - 1];
-        let needs_grace = had_readers
-            || op.send().is_some_and(|send| send.may_block)
-            || (floor.pace.watchful && !self.blocked.is_empty());
-        let sleep =
-            if let Action::Advance { sleep, .. } = op.action { sleep } else { Duration::ZERO };
-        sleep.max(if needs_grace { floor.pace.grace } else { Duration::ZERO })
+    fn start_settling(&mut self, wires: &Wires, had_readers: bool) {
+        let pause = self.done.checked_sub(1).map(|last| &self.plan.ops[last]).and_then(|op| {
+            let is_unannounced =
+                op.may_block() || (had_readers && matches!(op.action, Action::Crash(_)));
+            let watch =
+                if op.is_step && !self.blocked.is_empty() { wires.pace.watch } else { None };
+            let pause = is_unannounced.then_some(wires.pace.pause).max(watch);
+            if let Action::Advance { sleep, .. } = op.action {
+                pause.max(Some(sleep))
+            } else {
+                pause
+            }
+        });
+        self.state = State::Settling { since: Instant::now(), pause };
     }
 
     /// Collects the replies of blocked readers, and goes on once those that are due have come.
-    pub fn settle(&mut self, floor: &mut Floor) -> Step {
+    pub fn settle(&mut self, wires: &mut Wires) -> Progress {
         let State::Settling { since, pause } = self.state else { return Ok(()) };
-        let last = self.next() - 1;
-        for (client, sent) in self.blocked.clone() {
-            let limit = self.reply_limit(floor);
-            if let Some(reply) = self.connection(floor, Route::Own(client.0))?.poll(limit)?
-                && let Some(send) = self.plan.ops[sent].send()
-            {
-                let late = Late {
-                    reply: self.accept(send, reply)?,
-                    after_op: last,
-                    at: floor.server.now(),
-                };
-                self.history.records[sent].outcome = Outcome::Awaited(Some(Box::new(late)));
-                self.blocked.retain(|reader| reader.0 != client);
-                if !floor.server.capabilities.in_order {
-                    // A second reply to the read would otherwise be taken for the next command's.
-                    self.connection(floor, Route::Own(client.0))?.out.extend(PING);
-                    self.receive_pong(floor, Route::Own(client.0))?;
-                }
-            }
+        if self.blocked.is_empty() && pause.is_none() {
+            self.state = State::Ready;
+            return Ok(());
         }
-        let op = &self.plan.ops[last];
-        if let Action::Advance { .. } = op.action {
-            self.history.records[last].at = floor.server.now();
-        }
-        if self.blocked.len() <= op.waiting {
-            if pause.is_zero() || since.elapsed() >= pause {
-                self.state = State::Ready;
+        // The time is taken first, so that a reply which came within it is not missed.
+        let (waited, last) =
+            (since.elapsed().checked_sub(pause.unwrap_or_default()), self.done - 1);
+        self.collect_replies(wires)?;
+        let Some(waited) = waited else { return Ok(()) };
+        if self.blocked.len() <= self.plan.ops[last].waiting {
+            if let Some(pause) = pause {
+                let is_full = wires.pace.is_full_pause && pause >= wires.pace.pause;
+                self.note(wires, last, wires.server.now(), Happening::Pause { is_full });
             }
-        } else if since.elapsed() >= pause + floor.pace.wake_patience {
-            return self.finish(floor, End::Overdue);
+            self.state = State::Ready;
+        } else if waited >= wires.pace.wake_patience {
+            self.note(
+                wires,
+                last,
+                wires.server.now(),
+                Happening::Silence(wires.pace.wake_patience),
+            );
+            return self.finish(wires);
         }
         Ok(())
     }
 
-    pub fn leave_meeting(&mut self, floor: &Floor, started: Moment) {
-        if let State::AtMeeting = self.state {
-            self.history
-                .records
-                .push(Record { at: between(started, floor.server.now()), outcome: Outcome::Done });
-            self.state = State::Settling { since: Instant::now(), pause: Duration::ZERO };
+    fn collect_replies(&mut self, wires: &mut Wires) -> Progress {
+        for (client, sent) in self.blocked.clone() {
+            let (route, limit) = (Route::Own(client.0), self.reply_limit());
+            if let Some(reply) = wires.connection(&mut self.own, route)?.poll(limit)?
+                && let Some(send) = self.plan.ops[sent].send()
+            {
+                let reply = self.accept(send, reply)?;
+                self.note(wires, sent, wires.server.now(), Happening::Return(reply));
+                self.blocked.retain(|reader| reader.0 != client);
+                if !wires.server.capabilities.in_order {
+                    // A second reply to the read would otherwise be taken for the next command's.
+                    wires.connection(&mut self.own, route)?.out.extend(PING);
+                    wires.receive_pong(&mut self.own, route)?;
+                }
+            }
         }
+        Ok(())
     }
 
-    pub fn end_at_meeting(&mut self, end: impl FnOnce(usize) -> End) {
-        if let State::AtMeeting = self.state {
-            self.history.end = end(self.next());
-        }
+    pub fn pass_barrier(&mut self, wires: &Wires) {
+        self.complete(wires, wires.server.now(), Happening::Control);
+        self.state = State::Settling { since: Instant::now(), pause: None };
     }
 
     /// Hands back the connections that are as they were found, and closes the others.
-    fn finish(&mut self, floor: &mut Floor, end: End) -> Step {
-        let sends = self.plan.ops[..self.next()].iter().filter_map(|op| op.send());
+    fn finish(&mut self, wires: &mut Wires) -> Progress {
+        let sends = self.plan.ops[..self.done].iter().filter_map(|op| op.send());
         let mut is_clean = vec![true; self.own.len()];
         sends.for_each(|send| is_clean[send.client.0] = !send.in_transaction);
         self.blocked.iter().for_each(|reader| is_clean[reader.0.0] = false);
         for (slot, is_clean) in self.own.iter_mut().zip(is_clean) {
-            if let Some(mut connection) = slot.take().filter(|_| is_clean) {
-                if connection.poll(REPLY_BYTES)?.is_some() {
-                    return Err(Break::OutOfStep.into());
+            if let (Some(mut connection), true) = (slot.take(), is_clean) {
+                if let Some(surplus) = connection.poll(REPLY_BYTES)? {
+                    return Err(unsolicited(surplus));
                 }
-                floor.server.release(floor.protocol, connection);
+                wires.server.release(wires.protocol, connection);
             }
         }
-        (self.history.end, self.state) = (end, State::Done);
+        self.state = State::Done;
         Ok(())
     }
 
@@ -383,36 +381,11 @@ impl<'p> Lane<'p> {
             _ => Route::Shared(client.0),
         }
     }
-
-    fn connection<'c>(
-        &'c mut self,
-        floor: &'c mut Floor,
-        route: Route,
-    ) -> Result<&'c mut Connection, Break> {
-        match route {
-            Route::Shared(client) => floor.shared(client),
-            Route::Own(client) => connected(&mut self.own[client], floor.server, floor.protocol),
-        }
-    }
-}
-
-const PING: &[u8] = b"*1\r\n$4\r\nPING\r\n";
-
-fn is_pong(reply: &Reply) -> bool {
-    reply.text().is_some_and(|text| text == b"PONG") && matches!(reply, Reply::Status(_))
 }
 
 /// Whether a burst that ends with this command can be followed by a PING.
 fn has_sentinel(send: &Send) -> bool {
     !(send.may_block || send.run.unread || send.in_transaction)
-}
-
-fn between(start: Moment, end: Moment) -> Moment {
-    let span = |start: Span, end: Span| Span {
-        low: start.low.min(end.low),
-        high: start.high.max(end.high),
-    };
-    Moment { clock: span(start.clock, end.clock), timer: span(start.timer, end.timer) }
 }
 
 /// Makes keys read as the scenario wrote them: in errors, and in strings down to `depth`.

@@ -1,8 +1,15 @@
-//! How long the runner waits. Searching is hasty, and whatever it finds is confirmed at leisure.
+//! How long the runner waits. A silence is waited out in full, in the run in which it happens.
 
 use std::time::Duration;
 
 use crate::plan::{Capabilities, Plan};
+
+const PATIENCE: Duration = Duration::from_secs(4);
+const PATIENCE_PER_OP: Duration = Duration::from_micros(250);
+const WAKE_PATIENCE: Duration = Duration::from_secs(2);
+const WATCH: Duration = Duration::from_millis(2);
+/// How long a server may take to notice a blocking read or a dropped connection.
+const FULL_PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pace {
@@ -11,67 +18,62 @@ pub struct Pace {
     /// For a blocked reader's reply once it is due.
     pub wake_patience: Duration,
     /// The pause in which a server is to take in a blocking read or a dropped connection.
-    pub grace: Duration,
-    /// Ops are sent one by one while a reader is blocked, so that a stray reply shows its cause.
-    pub watchful: bool,
+    pub pause: Duration,
+    /// That pause is all that a server may take.
+    pub is_full_pause: bool,
+    /// While a reader is blocked, steps are sent one by one with this pause after each, so that a
+    /// stray reply shows its cause.
+    pub watch: Option<Duration>,
     /// All ops are sent one by one, so that a crash shows its cause.
     pub stepwise: bool,
 }
 
 impl Pace {
-    fn new(
-        server: &Capabilities,
-        patience_ms: u64,
-        wake_ms: u64,
-        grace_ms: u64,
-        watchful: bool,
-    ) -> Pace {
+    fn new(server: &Capabilities, pause: Duration, watchful: bool) -> Pace {
+        let unless = |is_needless: bool, time| if is_needless { Duration::ZERO } else { time };
         let is_instant = server.in_process && server.virtual_timers;
-        // A proxy or a network can reorder what goes over different connections.
-        let needs_grace = !server.in_order || (server.is_borrowed && watchful);
-        let ms = |ms: u64, applies: bool| Duration::from_millis(if applies { ms } else { 0 });
         Pace {
-            patience: ms(patience_ms, !is_instant),
-            wake_patience: ms(wake_ms, !is_instant),
-            grace: ms(grace_ms, needs_grace),
-            watchful,
+            patience: unless(is_instant, PATIENCE),
+            wake_patience: unless(is_instant, WAKE_PATIENCE),
+            pause: unless(server.in_process || (server.in_order && pause < FULL_PAUSE), pause),
+            is_full_pause: server.in_process || pause >= FULL_PAUSE,
+            watch: watchful.then(|| unless(server.in_order, WATCH)),
             stepwise: false,
         }
     }
 
     pub fn searching(server: &Capabilities) -> Pace {
-        let wake_ms = if server.in_order && server.virtual_timers { 100 } else { 300 };
-        Pace::new(server, if server.in_order { 1000 } else { 3000 }, wake_ms, 1, false)
+        Pace::new(server, Duration::from_millis(1), false)
     }
 
-    pub fn shrinking(server: &Capabilities) -> Pace {
-        let wake_ms = if server.in_order && server.virtual_timers { 8 } else { 50 };
-        Pace::new(server, if server.in_order { 250 } else { 1000 }, wake_ms, 3, true)
+    pub fn watching(server: &Capabilities) -> Pace {
+        Pace::new(server, WATCH, true)
     }
 
-    pub fn replaying(server: &Capabilities) -> Pace {
-        Pace::new(server, 3000, 400, 10, true)
+    /// A server has no excuse for dealing with connections out of turn.
+    pub fn leisurely(server: &Capabilities) -> Pace {
+        Pace::new(server, FULL_PAUSE, true)
     }
 
-    pub fn confirming(server: &Capabilities) -> Pace {
-        Pace::new(server, 4000, 2000, 100, true)
+    /// For the shrinker's candidates where the fault is a silence. What this shows is only a hint.
+    pub fn hasty(server: &Capabilities) -> Pace {
+        let (own, is_quick) = (Pace::watching(server), server.in_order && server.virtual_timers);
+        Pace {
+            patience: own.patience.min(Duration::from_millis(if is_quick { 150 } else { 500 })),
+            wake_patience: own.wake_patience.min(Duration::from_millis(if is_quick {
+                8
+            } else {
+                40
+            })),
+            ..own
+        }
     }
 
-    /// With time for a server to work through all the plans before it answers one op, and with
-    /// pauses that add up to no more than a short plan's.
+    /// With time for a server to work through all the plans before it answers one op.
     pub fn allowing_for(self, plans: &[&Plan]) -> Pace {
-        const STEPS_AT_FULL_GRACE: u32 = 12;
         let ops: usize = plans.iter().map(|plan| plan.ops.len()).sum();
         let extra =
-            Duration::from_micros(if self.patience.is_zero() { 0 } else { 100 }) * ops as u32;
-        let longest = plans
-            .iter()
-            .filter_map(|plan| plan.ops.last())
-            .map(|op| op.step as u32)
-            .max()
-            .unwrap_or(0);
-        let grace = (self.grace * STEPS_AT_FULL_GRACE / longest.max(STEPS_AT_FULL_GRACE))
-            .max(self.grace.min(Duration::from_millis(1)));
-        Pace { patience: self.patience + extra, grace, ..self }
+            if self.patience.is_zero() { Duration::ZERO } else { PATIENCE_PER_OP * ops as u32 };
+        Pace { patience: self.patience + extra, ..self }
     }
 }

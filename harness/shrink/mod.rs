@@ -23,18 +23,6 @@ use edits::Candidates;
 pub use order::complexity;
 pub use widen::widened;
 
-/// Decides which candidates still show the divergence.
-pub trait Oracle {
-    /// How many candidates are worth trying at once.
-    fn width(&self) -> usize;
-
-    /// The first candidate that does, by index, cut off after the step where it shows.
-    fn first_failing(&mut self, candidates: &[Scenario]) -> Option<(usize, Scenario)>;
-
-    /// Whether to settle for what has been reached.
-    fn is_spent(&self) -> bool;
-}
-
 type Pass = for<'a> fn(&'a Scenario, &'a Capabilities) -> Candidates<'a>;
 
 const PASSES: [Pass; 14] = [
@@ -53,18 +41,6 @@ const PASSES: [Pass; 14] = [
     rebuild::plainer_steps,
     rebuild::swaps,
 ];
-
-pub fn shrink(start: Scenario, server: &Capabilities, oracle: &mut impl Oracle) -> Scenario {
-    let mut shrinker = Shrinker::new(start);
-    while !oracle.is_spent() {
-        let candidates = shrinker.propose(server, oracle.width());
-        if candidates.is_empty() {
-            break;
-        }
-        shrinker.settle(oracle.first_failing(&candidates));
-    }
-    shrinker.best
-}
 
 /// A pass, and a candidate of it.
 type Place = (usize, usize);

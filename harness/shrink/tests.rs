@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 use streamcheck_model::{ClientId, Command, Model, Moment, Profile, Setup, Situation};
 
 use super::edits::step;
-use super::{Oracle, Shrinker, complexity, shrink, widened};
+use super::{Shrinker, complexity, widened};
 use crate::plan::Capabilities;
 use crate::scenario::Scenario;
 
@@ -33,17 +33,16 @@ impl Meets {
     }
 }
 
-impl Oracle for Meets {
-    fn width(&self) -> usize {
-        self.width
-    }
-
-    fn first_failing(&mut self, candidates: &[Scenario]) -> Option<(usize, Scenario)> {
-        candidates.iter().enumerate().find_map(|(index, one)| Some((index, self.cut(one)?)))
-    }
-
-    fn is_spent(&self) -> bool {
-        false
+fn shrink(start: Scenario, server: &Capabilities, oracle: &Meets) -> Scenario {
+    let mut shrinker = Shrinker::new(start);
+    loop {
+        let candidates = shrinker.propose(server, oracle.width);
+        if candidates.is_empty() {
+            return shrinker.best;
+        }
+        shrinker.settle(
+            candidates.iter().enumerate().find_map(|(index, one)| Some((index, oracle.cut(one)?))),
+        );
     }
 }
 
@@ -101,7 +100,7 @@ proptest! {
 
     #[test]
     fn one_fault_has_one_minimum_from_any_start_and_at_any_width(start in start(), width in 1usize..40) {
-        let minimum = shrink(start, &server(), &mut deleted_ack(width));
+        let minimum = shrink(start, &server(), &deleted_ack(width));
         prop_assert_eq!(lines_of(&minimum), [
             "XADD s 1-0 f v",
             "XGROUP CREATE s g 0",
@@ -109,7 +108,7 @@ proptest! {
             "XDEL s 1-0",
             "XACK s g 1-0",
         ]);
-        prop_assert_eq!(shrink(minimum.clone(), &server(), &mut deleted_ack(width)), minimum);
+        prop_assert_eq!(shrink(minimum.clone(), &server(), &deleted_ack(width)), minimum);
     }
 
     #[test]

@@ -43,7 +43,8 @@ impl Strategy for Scenarios {
             seed: runner.rng().next_u64(),
             server,
             disruptions: EnumSet::all(),
-            obstacles: &[],
+            reads: Reads::AroundLast(None),
+            detours: &[],
             hazards: server.hazards,
         };
         Ok(Tree {

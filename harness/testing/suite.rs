@@ -6,14 +6,21 @@ use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use crate::scenario::{ScenarioFile, built_in, load, parse_duration};
+use crate::campaign::{Budget, Options, Search, Session, Shard};
+use crate::scenario::{Scenario, ScenarioFile, built_in, load, parse_duration};
 use crate::server::Target;
-use crate::session::{Budget, Options, Search, Session, Shard};
 use crate::{Error, Result};
 
 const BATCHES: u32 = 4;
 const DEFAULT_SEED: u64 = 1;
 const DEFAULT_CASES: u64 = 2048;
+
+/// The part of a check that one test runs.
+enum Part {
+    Recording,
+    Seeds(Shard),
+    Update { searches: bool, scenarios: Vec<Scenario> },
+}
 
 /// Conformance tests for a test target with `harness = false`, under `cargo test` or `cargo nextest`.
 ///
@@ -23,6 +30,7 @@ const DEFAULT_CASES: u64 = 2048;
 /// | `scenarios::built-in::…` | The scenarios that ship with streamcheck |
 /// | `scenarios::PATH` | Your own, from [`Suite::scenarios`] |
 /// | `seeds::1` to `seeds::4` | Generated cases, a quarter each |
+/// | `known::recording` | The recording of [`Suite::known`] |
 ///
 /// `STREAMCHECK_SEED` sets the seed (1). `STREAMCHECK_CASES` sets the number of cases in all (2,048),
 /// or `STREAMCHECK_TIME` the time for each quarter. What the server cannot run is listed as ignored.
@@ -61,7 +69,8 @@ impl Suite {
         self
     }
 
-    /// Accepts the divergences in this file. With `STREAMCHECK_UPDATE_KNOWN=1`, the one test
+    /// Accepts the divergences in this file. Its recording then takes the place of the seeds and the
+    /// built-in scenarios, unless the environment sets a seed, cases or a time. With `STREAMCHECK_UPDATE_KNOWN=1`, the one test
     /// `update-known` runs in place of the others, and writes the file.
     pub fn known(mut self, file: impl Into<PathBuf>) -> Suite {
         self.options.known = Some(file.into());
@@ -94,8 +103,14 @@ impl Suite {
         self.options.update_known |= self.options.known.is_some()
             && setting("UPDATE_KNOWN").is_some_and(|value| value != "0");
         let session = Arc::new(Session::open(self.target.clone(), self.options.clone()));
+        let has_recording = session.as_ref().as_ref().is_ok_and(Session::has_recording);
+        let searches = !has_recording
+            || ["SEED", "CASES", "TIME"].into_iter().any(|name| setting(name).is_some());
         if self.options.update_known {
-            return vec![self.seeds("update-known".into(), Shard::WHOLE, session)];
+            // What the other tests would run is to be known too.
+            let files = built_in().into_iter().chain(self.folders.iter().flat_map(load));
+            let scenarios = files.flatten().map(|file| file.scenario).collect();
+            return vec![self.check("update-known", Part::Update { searches, scenarios }, session)];
         }
         // No failure so far is no mistake, as an empty folder of scenarios is.
         let has_failures = self.failures.read_dir().is_ok_and(|mut files| {
@@ -104,7 +119,9 @@ impl Suite {
         let mut groups = Vec::from_iter(
             has_failures.then(|| ("failed".into(), self.failures.as_path(), load(&self.failures))),
         );
-        groups.push(("scenarios::built-in".to_owned(), Path::new(""), built_in()));
+        groups.extend(
+            searches.then(|| ("scenarios::built-in".to_owned(), Path::new(""), built_in())),
+        );
         groups.extend(self.folders.iter().map(|folder| {
             (
                 "scenarios".into(),
@@ -126,22 +143,37 @@ impl Suite {
                 ));
             }
         }
-        let shards =
-            (1..=BATCHES).filter_map(|number| Some((number, Shard::new(number, BATCHES)?)));
         trials.extend(
-            shards.map(|(number, shard)| {
-                self.seeds(format!("seeds::{number}"), shard, session.clone())
-            }),
+            has_recording.then(|| self.check("known::recording", Part::Recording, session.clone())),
         );
+        for (number, shard) in
+            (1..=BATCHES).filter_map(|number| Some((number, Shard::new(number, BATCHES)?)))
+        {
+            trials.extend(searches.then(|| {
+                self.check(&format!("seeds::{number}"), Part::Seeds(shard), session.clone())
+            }));
+        }
         trials
     }
 
-    fn seeds(&self, name: String, shard: Shard, session: Arc<Result<Session>>) -> Trial {
+    fn check(&self, name: &str, part: Part, session: Arc<Result<Session>>) -> Trial {
         let (failures, is_update) = (self.failures.clone(), self.options.update_known);
         Trial::test(format!("{}{name}", self.prefix), move || {
-            let search =
-                Search { shard, jobs: (!is_update).then_some(1), ..search_from_environment()? };
-            let report = session.as_ref().as_ref()?.check(&search)?;
+            let (session, search) = (session.as_ref().as_ref()?, search_from_environment()?);
+            let report = match part {
+                Part::Recording | Part::Update { searches: false, .. } => {
+                    session.check(&Search { budget: Budget::Cases(0), ..search })
+                }
+                Part::Seeds(shard) => session.check_with(
+                    &Search { shard, jobs: Some(1), ..search },
+                    &[],
+                    false,
+                    &|_| {},
+                ),
+                Part::Update { scenarios, .. } => {
+                    session.check_with(&search, &scenarios, true, &|_| {})
+                }
+            }?;
             let mut message = report.to_string();
             for finding in report.failures() {
                 message += &format!(

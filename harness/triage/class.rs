@@ -1,9 +1,9 @@
-//! How bad a divergence is, and which step is to blame.
+//! How bad a divergence is.
 
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use crate::judge::{Divergence, Kind, Symptom};
+use crate::judge::{Divergence, Mismatch, Place};
 use crate::plan::{Actor, Plan};
 
 /// How bad a finding is, worst first.
@@ -48,55 +48,27 @@ impl Class {
 }
 
 impl Divergence {
-    /// The op that is to blame: for wrong state, the step before the read that shows it.
-    pub fn culprit(&self, plan: &Plan) -> usize {
-        let is_queued = self.sent != self.op && !self.concerns_waiter(plan);
-        if is_queued || (self.sent == self.op && !self.shows_state(plan)) {
-            return self.sent;
-        }
-        plan.ops[..=self.op].iter().rposition(|op| !op.is_read_back()).unwrap_or(self.op)
-    }
-
-    pub fn shows_state(&self, plan: &Plan) -> bool {
-        plan.ops[self.sent].is_read_back() && self.symptom.shows_state()
-    }
-
-    pub fn is_an_error(&self) -> bool {
-        matches!(self.symptom.kind, Kind::Refused | Kind::Wording | Kind::ErrorCode)
-    }
-
-    fn concerns_waiter(&self, plan: &Plan) -> bool {
-        plan.ops[self.sent].send().is_some_and(|send| send.may_block)
-    }
-
     pub fn class(&self, plan: &Plan) -> Class {
-        let Symptom { kind, field, .. } = &self.symptom;
-        let culprit = self.culprit(plan);
         // Some servers say "unknown subcommand" of a known one with the wrong arguments.
         let phrases = &["unknown command", "unknown subcommand"]
-            [..if *kind == Kind::Refused { 2 } else { 1 }];
-        let is_unknown =
-            |text: &str| phrases.iter().any(|phrase| text.to_lowercase().contains(phrase));
-        match kind {
-            Kind::NotRecovered => Class::Durability,
-            _ if kind.breaks_server() => Class::Crash,
-            _ if self.is_an_error()
-                && is_unknown(&self.actual)
-                && !self.expected.to_lowercase().contains("unknown") =>
-            {
+            [..if self.mismatch.is_of_outcome() { 2 } else { 1 }];
+        let is_unknown = |text: &str| {
+            text.starts_with('-')
+                && phrases.iter().any(|phrase| text.to_lowercase().contains(phrase))
+        };
+        let was_awaited = plan.ops[self.answered].may_block() && self.answered != self.seen_at;
+        match (&self.mismatch, &self.place) {
+            (Mismatch::NotRecovered, _) => Class::Durability,
+            (_, Place::Connection) => Class::Crash,
+            _ if is_unknown(&self.actual) && !self.expected.to_lowercase().contains("unknown") => {
                 Class::Unsupported
             }
-            Kind::Wording => Class::Wording,
-            _ if plan.ops[culprit].actor() == Actor::Recover => Class::Durability,
-            Kind::NoReply | Kind::EarlyReply => Class::Blocking,
-            _ if self.concerns_waiter(plan)
-                && self.sent != self.op
-                && !self.symptom.is_of_form() =>
-            {
-                Class::Blocking
-            }
-            Kind::Lost | Kind::DeliveredTwice => Class::State,
-            _ if self.shows_state(plan) || field == "lag" => Class::State,
+            (Mismatch::Wording, _) => Class::Wording,
+            _ if self.act.actor == Actor::Recover => Class::Durability,
+            (_, Place::Reader) => Class::Blocking,
+            _ if was_awaited && !self.mismatch.is_of_form() => Class::Blocking,
+            (Mismatch::Wrong, Place::Reply(field)) if field.ends_with("lag") => Class::State,
+            _ if self.harm.is_some() => Class::State,
             _ => Class::Reply,
         }
     }

@@ -1,15 +1,18 @@
 //! Telling faults apart, so that each is reported once and hides no other.
 //!
-//! A divergence is one sighting. A [`Fault`] is what sightings have in common: a trigger and its
-//! symptoms. An assessment sorts a history's divergences into upstream bugs, known faults and news.
+//! A [`Signature`] says what brings a fault out and how it shows. A [`Witness`] is a short scenario
+//! for one. Witnesses are grouped by their likely cause, and two builds are compared by [`Marks`].
 
-mod assess;
+mod cause;
+mod change;
 mod class;
-mod fault;
-mod known;
-mod naming;
+mod group;
+mod signature;
 
-pub use assess::{Assessment, Assessor, Lead};
+pub use change::{Change, Marks};
 pub use class::Class;
-pub use fault::{Fault, Reach};
-pub use known::{KnownEntry, KnownFile};
+pub use group::{Witness, group};
+pub use signature::{Kinship, Signature};
+
+#[cfg(test)]
+mod tests;

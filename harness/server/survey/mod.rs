@@ -71,7 +71,7 @@ impl Origin {
 
 impl Server {
     /// Another hold on a server that has been surveyed, or on a new one of its kind.
-    pub fn open(_target: &Target, survey: &Survey) -> Result<Server> {
+    pub fn open(survey: &Survey) -> Result<Server> {
         let clock_ms = survey.capabilities.virtual_clock.then_some(EPOCH_MS);
         survey.origin.hold(clock_ms, survey.capabilities.clone())
     }

@@ -1,0 +1,323 @@
+//! One thread of a check: it follows up the leads that any job has left, and runs cases when there are none.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use streamcheck_model::Bugs;
+
+use super::base::Comparison;
+use super::known::Corpus;
+use super::ledger::{Lead, Purpose};
+use super::races::race;
+use super::shared::Campaign;
+use crate::Result;
+use crate::generate::{BATCH, Generator};
+use crate::history::Trial;
+use crate::investigate::{Control, Found, Inquiry, Lab, Sighting};
+use crate::judge::{Place, Verdict};
+use crate::plan::Reads;
+use crate::report::Tally;
+use crate::run::{Case, Halted, Pace};
+use crate::scenario::upstream;
+use crate::triage::{Change, Signature};
+
+pub struct Job<'a> {
+    pub campaign: &'a Campaign<'a>,
+    pub lab: Lab<'a>,
+    pub base: Option<Comparison<'a>>,
+    /// Sparse reads are the quicker until most cases have to be run again with close ones.
+    reads: Reads,
+    /// So many cases are run at once, which keeps a slow server from overrunning the budget.
+    stride: usize,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(campaign: &'a Campaign<'a>) -> Result<Job<'a>> {
+        let session = campaign.session;
+        let (lab, base) =
+            (Lab::new(&session.build)?, session.base.as_ref().map(Comparison::new).transpose()?);
+        let reads = if session.options.update_known { Reads::CLOSE } else { Reads::Sparse };
+        let stride = if lab.capabilities().in_order { BATCH as usize } else { 8 };
+        Ok(Job { campaign, lab, base, reads, stride })
+    }
+
+    pub fn search(&mut self) -> Halted<()> {
+        let campaign = self.campaign;
+        loop {
+            self.follow_leads()?;
+            match campaign.next_batch() {
+                Some(numbers) => {
+                    self.run_batch(&numbers)?;
+                    race(
+                        campaign,
+                        &mut self.lab,
+                        self.base.as_mut().map(|base| &mut base.lab),
+                        &numbers,
+                    )?;
+                }
+                None if !campaign.ledger().has_leads() || campaign.is_over() => return Ok(()),
+                // What is left may be the fault that another job is on to.
+                None => std::thread::sleep(Duration::from_millis(2)),
+            }
+        }
+    }
+
+    fn run_batch(&mut self, mut numbers: &[u64]) -> Halted<()> {
+        const QUICK: Duration = Duration::from_millis(150);
+        let (campaign, search) = (self.campaign, self.campaign.search);
+        while let Some(now) =
+            numbers.split_off(..self.stride.min(numbers.len())).filter(|now| !now.is_empty())
+        {
+            let (detours, hazards) = {
+                let ledger = campaign.ledger();
+                (ledger.detours.clone(), ledger.hazards)
+            };
+            let server = &campaign.capabilities;
+            let generator = Generator {
+                seed: search.seed,
+                server,
+                disruptions: search.faults,
+                reads: self.reads,
+                detours: &detours,
+                hazards,
+            };
+            let mut cases = now.iter().map(|&number| generator.case(number)).collect_vec();
+            if self.base.is_some() {
+                cases = cases
+                    .into_iter()
+                    .filter_map(|(scenario, _)| self.lab.case(scenario, self.reads))
+                    .collect();
+            }
+            let (started, is_plain) =
+                (Instant::now(), cases.iter().all(|(_, plan)| plan.setting.barriers.is_empty()));
+            let ran = self.lab.run(cases, Pace::searching(self.lab.capabilities()))?;
+            self.stride = match started.elapsed() {
+                took if took < QUICK => (2 * self.stride).min(BATCH as usize),
+                took if took > 4 * QUICK && is_plain => (self.stride / 2).max(2),
+                _ => self.stride,
+            };
+            let cut_short = now
+                .iter()
+                .zip(&ran)
+                .filter(|(_, ran)| ran.is_err())
+                .map(|(number, _)| *number)
+                .collect_vec();
+            self.examine(ran.into_iter().flatten().collect(), true)?;
+            self.follow_leads()?;
+            campaign.ledger().retries.extend(cut_short);
+            if campaign.is_out_of_time() || campaign.is_over() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs cases that are no part of the seed's, and leaves leads for what they show.
+    pub fn try_out(&mut self, cases: Vec<Case>) -> Halted<()> {
+        let trials = self.lab.run_all(cases, Pace::searching(self.lab.capabilities()))?;
+        self.examine(trials, false)
+    }
+
+    /// Judges trials, and leaves a lead for each thing that is news.
+    pub fn examine(&mut self, trials: Vec<Arc<Trial>>, counts: bool) -> Halted<()> {
+        let campaign = self.campaign;
+        let (known, wanted) = {
+            let ledger = campaign.ledger();
+            (ledger.known(Purpose::Fault), !ledger.bugs_seen)
+        };
+        let (mut tally, mut unplaced) = (Tally::default(), Vec::new());
+        let verdicts = Vec::from_iter(trials.iter().map(|trial| {
+            let verdict = self.lab.judge(trial, &known, wanted);
+            self.lab.assumed = verdict.bugs;
+            verdict
+        }));
+        let mut is_inherited = vec![true; trials.len()];
+        if let Some(base) = &mut self.base {
+            is_inherited = base.compare(campaign, &trials, &verdicts)?;
+        }
+        for ((trial, verdict), is_inherited) in trials.iter().zip(&verdicts).zip(is_inherited) {
+            tally.add(&trial.plan, verdict);
+            self.offer(trial, verdict);
+            let (vague, sure): (Vec<_>, Vec<_>) = Sighting::news(trial, verdict, &known)
+                .into_iter()
+                .filter(|_| is_inherited)
+                .partition(|news| {
+                    trial.plan.reads == Reads::Sparse
+                        && !news.divergence.is_placed
+                        && news.divergence.bug.is_none()
+                });
+            sure.into_iter().for_each(|news| self.add_fault(news));
+            unplaced.extend(vague.into_iter().next());
+        }
+        if counts {
+            campaign.ledger().tally.merge(&tally);
+            campaign.announce();
+        }
+        if self.base.is_none() && 3 * unplaced.len() > trials.len() && trials.len() >= 8 {
+            self.reads = Reads::CLOSE;
+        }
+        unplaced.retain(|news| self.has_time_for(news));
+        self.place(unplaced, &known)
+    }
+
+    /// Runs cases again with close reads, which pin what went wrong on one step.
+    fn place(&mut self, unplaced: Vec<Sighting>, known: &[Signature]) -> Halted<()> {
+        let (prefixes, started) =
+            (unplaced.iter().map(Sighting::prefix).collect_vec(), Instant::now());
+        let again = self.lab.run_each(
+            prefixes.iter().map(|prefix| (prefix, Reads::CLOSE)),
+            Pace::searching(self.lab.capabilities()),
+        )?;
+        for (first, trial) in unplaced.into_iter().zip(again) {
+            let judged = trial.map(|trial| (self.lab.judge(&trial, known, Bugs::all()), trial));
+            if let Some((verdict, trial)) = &judged {
+                Sighting::news(trial, verdict, known)
+                    .into_iter()
+                    .for_each(|news| self.add_fault(news));
+            }
+            if !judged.is_some_and(|(verdict, trial)| first.is_accounted_for_by(&trial, &verdict)) {
+                self.add_fault(first);
+            }
+        }
+        self.base.iter_mut().for_each(|base| base.spent_on_inherited += started.elapsed());
+        Ok(())
+    }
+
+    fn add_fault(&self, news: Sighting) {
+        if self.has_time_for(&news) {
+            self.campaign.add_lead(Purpose::Fault, news);
+        }
+    }
+
+    /// What both builds do wrong fails nothing, so it gets a small share of the time, unless it
+    /// costs time each time that it is run into.
+    fn has_time_for(&self, news: &Sighting) -> bool {
+        let is_slow =
+            news.divergence.place == Place::Connection || news.divergence.mismatch.is_silence();
+        self.base.as_ref().is_none_or(|base| {
+            !self.campaign.is_out_of_time()
+                && (is_slow || base.spent_on_inherited <= self.campaign.elapsed() / 5)
+        })
+    }
+
+    fn offer(&self, trial: &Trial, verdict: &Verdict) {
+        if self.campaign.session.options.update_known && trial.plan.reads == Reads::CLOSE {
+            let features = Corpus::features(trial, verdict);
+            self.campaign
+                .ledger()
+                .corpus
+                .iter_mut()
+                .for_each(|corpus| corpus.offer(trial, verdict, &features));
+        }
+    }
+
+    pub fn follow_leads(&mut self) -> Halted<()> {
+        let campaign = self.campaign;
+        self.note_incidents();
+        while !campaign.is_over() {
+            let lead = {
+                let mut ledger = campaign.ledger();
+                // Only one finding is wanted, so only one is shrunk.
+                if campaign.search.fail_fast && !ledger.claims.is_empty() {
+                    None
+                } else {
+                    ledger.take_lead()
+                }
+            };
+            let Some(lead) = lead else { break };
+            let is_inherited = lead.purpose == Purpose::Fault && self.base.is_some();
+            let (started, is_wanted) =
+                (Instant::now(), !is_inherited || self.has_time_for(&lead.sighting));
+            let outcome = if is_wanted { self.pursue(&lead) } else { Ok(()) };
+            campaign.ledger().claims.remove(&lead.claim());
+            if let (Some(base), true) = (&mut self.base, is_inherited) {
+                base.spent_on_inherited += started.elapsed();
+            }
+            self.note_incidents();
+            outcome?;
+        }
+        Ok(())
+    }
+
+    fn pursue(&mut self, Lead { purpose, sighting }: &Lead) -> Halted<()> {
+        let (campaign, mut so_far) = (self.campaign, None);
+        let mut shrink_time = campaign.shrink_time();
+        let known = campaign.ledger().known(*purpose);
+        let (lab, control) = match (*purpose, &mut self.base) {
+            (Purpose::Base(change), Some(base)) => {
+                (&mut self.lab, Control::Build(&mut base.lab, change))
+            }
+            (Purpose::Fix, Some(base)) => {
+                (&mut base.lab, Control::Build(&mut self.lab, Change::Regression))
+            }
+            (Purpose::Recording(_), _) => (&mut self.lab, Control::Recording),
+            (_, base) => {
+                shrink_time = shrink_time.map(|time| {
+                    if base.is_some() { time.min(Duration::from_secs(2)) } else { time }
+                });
+                (&mut self.lab, Control::None)
+            }
+        };
+        let outcome =
+            Inquiry { lab, known: &known, control, shrink_time }.pursue(sighting, &mut so_far);
+        let (found, halt) = match outcome {
+            Ok(found) => (found, Ok(())),
+            Err(halt) => (so_far, Err(halt)),
+        };
+        if let Some(mut found) = found {
+            found.is_worse |= sighting.is_worse;
+            campaign.record(*purpose, found);
+        }
+        halt
+    }
+
+    /// The purpose of what the new build does outside any case that the old one runs too.
+    pub fn own_purpose(&self) -> Purpose {
+        if self.base.is_some() { Purpose::Base(Change::Regression) } else { Purpose::Fault }
+    }
+
+    pub fn note_incidents(&mut self) {
+        if let Some(base) = &mut self.base {
+            base.note_incidents(self.campaign);
+        }
+        let purpose = self.own_purpose();
+        self.lab
+            .take_incidents()
+            .iter()
+            .for_each(|incident| self.campaign.record(purpose, Found::of_incident(incident)));
+    }
+
+    /// A tolerated bug's own scenario is minimal already, so it is tried before the case is shrunk.
+    pub fn write_up_postponed(&mut self) -> Halted<()> {
+        let campaign = self.campaign;
+        let postponed = std::mem::take(&mut campaign.ledger().postponed);
+        if campaign.search.fail_fast && campaign.ledger().has_failure {
+            return Ok(());
+        }
+        for sighting in postponed {
+            let (bug, pace) = (sighting.divergence.bug, Pace::watching(self.lab.capabilities()));
+            let stock = bug
+                .and_then(upstream)
+                .map(|scenario| self.lab.run_one(&scenario.without_pins(), Reads::Dense, pace))
+                .transpose()?
+                .flatten();
+            let known = campaign.ledger().known(Purpose::Fault);
+            let shown = stock.and_then(|trial| {
+                let verdict = self.lab.judge(&trial, &known, Bugs::from_iter(bug));
+                verdict
+                    .divergences
+                    .iter()
+                    .find(|one| one.bug == bug)
+                    .map(|one| Sighting::new(&trial, &verdict, one))
+            });
+            match shown {
+                Some(shown) => campaign
+                    .record(Purpose::Fault, Found::new(&shown, Signature::of(&shown.divergence))),
+                None => self.pursue(&Lead { purpose: Purpose::Fault, sighting })?,
+            }
+        }
+        self.note_incidents();
+        Ok(())
+    }
+}

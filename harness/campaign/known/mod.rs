@@ -1,0 +1,65 @@
+//! What `--known` names: a readable list of accepted faults, and beside it a recording of the build
+//! that had them.
+
+mod corpus;
+mod list;
+mod recording;
+
+use std::path::Path;
+use std::sync::Mutex;
+
+pub use corpus::Corpus;
+pub use list::{KnownEntry, KnownFile};
+pub use recording::{RecordedCase, RecordedFault, Recording};
+
+use crate::Result;
+use crate::investigate::unpoisoned;
+use crate::triage::{Kinship, Signature};
+
+pub struct Baseline {
+    pub list: KnownFile,
+    pub recording: Option<Recording>,
+    /// The faults of the entries that the recording lacks, as their own scenarios have shown them.
+    pub derived: Mutex<Option<Vec<RecordedFault>>>,
+}
+
+impl Baseline {
+    /// Only an update may start from a list that does not exist, and it must be able to write both files.
+    pub fn open(path: &Path, updates: bool) -> Result<Baseline> {
+        let (list, recording) = (KnownFile::open(path, updates)?, Recording::open(path)?);
+        if updates {
+            list.check_writable()?;
+            crate::scenario::check_replaceable(&Recording::path_beside(path))?;
+        }
+        Ok(Baseline { list, recording, derived: Mutex::new(None) })
+    }
+
+    pub fn entry(&self, name: &str) -> Option<&KnownEntry> {
+        self.list.entries.iter().find(|entry| entry.name == name)
+    }
+
+    pub fn recorded_faults(&self) -> impl Iterator<Item = &RecordedFault> {
+        self.recording.iter().flat_map(|recording| &recording.faults)
+    }
+
+    /// The faults of the listed entries. One that has been taken off the list is known no longer.
+    pub fn faults(&self) -> Vec<RecordedFault> {
+        let derived = unpoisoned(self.derived.lock()).clone().unwrap_or_default();
+        self.recorded_faults()
+            .filter(|fault| self.entry(&fault.entry).is_some())
+            .cloned()
+            .chain(derived)
+            .collect()
+    }
+
+    /// The entry that has a signature. One that is only a name goes by that name.
+    pub fn entry_for(&self, signature: &Signature) -> Option<&KnownEntry> {
+        let faults = self.faults();
+        let covering =
+            faults.iter().find(|fault| fault.witness.signature.compare(signature, Kinship::Covers));
+        let by_name = self.entry(&signature.name()).filter(|entry| {
+            entry.scenario.is_none() && faults.iter().all(|fault| fault.entry != entry.name)
+        });
+        covering.and_then(|fault| self.entry(&fault.entry)).or(by_name)
+    }
+}

@@ -1,0 +1,54 @@
+//! Judging a saved history again, with no server.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use enumset::EnumSet;
+use itertools::Itertools;
+use streamcheck_model::Bugs;
+
+use super::findings::grouped;
+use crate::history::Trial;
+use crate::investigate::{Found, Sighting};
+use crate::judge::judge_with_upstream_bugs;
+use crate::report::{Finding, Report, Tally};
+use crate::scenario::read_text;
+use crate::triage::{Class, Signature};
+use crate::{Error, Result};
+
+/// Judges a `NAME.history.json` that a check or a replay has saved beside a finding.
+pub fn judge_history(path: impl AsRef<Path>, strict: bool) -> Result<Report> {
+    let path = path.as_ref();
+    let trial =
+        Arc::new(Trial::from_json(&read_text(path)?).map_err(|cause| Error::file(path, cause))?);
+    let profile = trial.server.profile;
+    let verdict = judge_with_upstream_bugs(&trial, profile.bugs(), Bugs::all(), |_| false);
+    let (late, proofs): (Vec<_>, Vec<_>) =
+        Sighting::news(&trial, &verdict, &[]).into_iter().partition(Sighting::may_be_lateness);
+    let found = proofs
+        .iter()
+        .map(|proof| Found::new(proof, Signature::of(&proof.divergence)))
+        .collect_vec();
+    let mut report = Report {
+        server: "a saved history".into(),
+        profile: profile.line().name().into(),
+        profile_reason: "it was recorded under that".into(),
+        protocols: vec![trial.plan.setting.protocol as u8],
+        unmet: Vec::from_iter(late.first().map(|_| "the server may only have been late in noticing a reader, so the rest could not be judged".into())),
+        ..Report::default()
+    };
+    report.add_findings(grouped(&found.iter().collect_vec()).into_iter().map(
+        |(finding, first)| {
+            let known = first.witness.signature.bug.is_some_and(|bug| profile.bugs().contains(bug));
+            Finding {
+                known,
+                fails: strict || !(known || finding.class == Class::Wording),
+                ..finding
+            }
+        },
+    ));
+    let mut tally = Tally::default();
+    tally.add(&trial.plan, &verdict);
+    report.count(&tally, &trial.server, EnumSet::all());
+    Ok(report)
+}

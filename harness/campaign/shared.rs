@@ -1,0 +1,206 @@
+//! What the jobs of one check share: the budget and the ledger.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::time::{Duration, Instant};
+
+use streamcheck_model::Bugs;
+
+use super::ledger::{Ledger, Purpose};
+use super::search::{Budget, Progress, Search};
+use super::session::Session;
+use super::steering::detour_around;
+use crate::investigate::{Found, Sighting, unpoisoned};
+use crate::plan::Capabilities;
+use crate::triage::Change;
+
+pub struct Campaign<'a> {
+    pub session: &'a Session,
+    pub search: &'a Search,
+    /// What both builds allow, if there are two.
+    pub capabilities: Capabilities,
+    ledger: Mutex<Ledger>,
+    turns: AtomicU64,
+    /// When the search began. A recording is replayed before that.
+    pub started: OnceLock<Instant>,
+    watcher: &'a (dyn Fn(Progress) + Sync),
+}
+
+impl<'a> Campaign<'a> {
+    pub fn new(
+        session: &'a Session,
+        search: &'a Search,
+        watcher: &'a (dyn Fn(Progress) + Sync),
+    ) -> Campaign<'a> {
+        let own = &*session.build.capabilities;
+        let capabilities = session
+            .base
+            .as_ref()
+            .map_or_else(|| own.clone(), |base| common(own, &base.capabilities));
+        // A server that is ours is searched for every crash that would fail the run.
+        let hazards = match capabilities.is_borrowed {
+            true => capabilities.hazards,
+            false if own.is_genuine && !session.options.strict => {
+                capabilities.hazards & own.profile.bugs()
+            }
+            false => Bugs::empty(),
+        };
+        let mut ledger = Ledger::default();
+        ledger.hazards = hazards;
+        Campaign {
+            session,
+            search,
+            capabilities,
+            ledger: Mutex::new(ledger),
+            turns: AtomicU64::new(0),
+            started: OnceLock::new(),
+            watcher,
+        }
+    }
+
+    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        unpoisoned(self.ledger.lock())
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.get().map_or(Duration::ZERO, Instant::elapsed)
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        matches!(self.search.budget, Budget::Time(time) if self.elapsed() >= time)
+    }
+
+    /// How long the findings in hand may yet take.
+    fn time_left(&self) -> Duration {
+        match self.search.budget {
+            Budget::Time(time) => (time.saturating_add(time / 20) + Duration::from_millis(500))
+                .saturating_sub(self.elapsed()),
+            Budget::Cases(_) => Duration::MAX,
+        }
+    }
+
+    /// Whether nothing more is to be looked into. A run that would pass looks into all that it saw.
+    pub fn is_over(&self) -> bool {
+        let ledger = self.ledger();
+        ledger.halt.is_some()
+            || (ledger.has_failure && (self.search.fail_fast || self.time_left().is_zero()))
+    }
+
+    /// How long one finding may be shrunk for. Most need a fraction of a second.
+    pub fn shrink_time(&self) -> Option<Duration> {
+        let later = Duration::from_secs(10).min(self.time_left() + Duration::from_millis(500));
+        self.search
+            .shrink
+            .then(|| if self.ledger().has_failure { later } else { Duration::from_secs(20) })
+    }
+
+    /// The numbers of the next cases to run. However short the time, one batch is.
+    pub fn next_batch(&self) -> Option<Vec<u64>> {
+        let is_first = self.turns.load(Ordering::Relaxed) == 0;
+        if self.is_over() || (self.is_out_of_time() && !is_first) {
+            return None;
+        }
+        let retries = std::mem::take(&mut self.ledger().retries);
+        let batch = if retries.is_empty() {
+            self.search.batch(self.turns.fetch_add(1, Ordering::Relaxed))
+        } else {
+            retries
+        };
+        (!batch.is_empty()).then_some(batch)
+    }
+
+    /// Queues a sighting. A bug that fails nothing should not hold up the search for those that do.
+    pub fn add_lead(&self, purpose: Purpose, sighting: Sighting) {
+        let mut ledger = self.ledger();
+        match sighting.divergence.bug {
+            Some(bug)
+                if purpose == Purpose::Fault
+                    && !self.session.options.strict
+                    && self.session.profile().bugs().contains(bug) =>
+            {
+                if ledger.bugs_seen.insert(bug) {
+                    ledger.postponed.push(sighting);
+                }
+            }
+            _ => ledger.add_lead(purpose, sighting),
+        }
+    }
+
+    /// Enters what an investigation has found, so that it is no news from now on.
+    pub fn record(&self, purpose: Purpose, found: Found) {
+        let session = self.session;
+        let found = match purpose {
+            Purpose::Fix => found,
+            Purpose::Fault if session.base.is_some() => found.standing(Change::Inherited),
+            Purpose::Fault => session.against_baseline(found),
+            Purpose::Recording(_) if found.witness.is_intermittent => {
+                session.against_baseline(found)
+            }
+            Purpose::Base(_) if found.is_shared_with_control => found.standing(Change::Inherited),
+            Purpose::Base(change) | Purpose::Recording(change) => found.standing(change),
+        };
+        let mut ledger = self.ledger();
+        let (signature, detour) = (found.witness.signature.clone(), detour_around(&found.witness));
+        // What happened once says nothing of the next time, and it may yet be shrunk then.
+        let repeats = ledger
+            .found
+            .iter()
+            .chain(&ledger.fixes)
+            .filter(|old| old.witness.signature == signature)
+            .count();
+        if !found.witness.is_intermittent || repeats > 1 {
+            ledger.learn(purpose, [signature.clone()]);
+            if !matches!(purpose, Purpose::Fault | Purpose::Fix) {
+                ledger.learn(Purpose::Fault, [signature.clone()]);
+            }
+        }
+        ledger.detours = ledger.detours.iter().cloned().chain(detour).collect();
+        ledger.hazards |= Bugs::from_iter(signature.bug) & self.capabilities.hazards;
+        if purpose == Purpose::Fix {
+            return ledger.fixes.push(found);
+        }
+        ledger.bugs_seen.extend(signature.bug);
+        // The old build may yet do the same, so an intermittent regression ends no search.
+        let is_settled = session.base.is_none() || !found.witness.is_intermittent;
+        ledger.has_failure |= is_settled && !session.options.update_known && session.fails(&found);
+        if repeats < 3 {
+            ledger.found.push(found);
+        }
+        drop(ledger);
+        self.announce();
+    }
+
+    pub fn announce(&self) {
+        let ledger = self.ledger();
+        let fraction = match self.search.budget {
+            Budget::Time(time) => self.elapsed().div_duration_f64(time),
+            Budget::Cases(total) => {
+                (ledger.tally.cases * self.search.shard.numbers().1) as f64 / total as f64
+            }
+        };
+        let progress = Progress {
+            fraction: fraction.min(1.0),
+            steps: ledger.tally.steps,
+            findings: ledger.found.len(),
+        };
+        drop(ledger);
+        (self.watcher)(progress);
+    }
+}
+
+/// What a case may ask for if both builds are to run it.
+fn common(own: &Capabilities, other: &Capabilities) -> Capabilities {
+    let protocols = Vec::from_iter(
+        own.protocols.iter().copied().filter(|protocol| other.protocols.contains(protocol)),
+    );
+    Capabilities {
+        protocols,
+        sets_node_limits: own.sets_node_limits && other.sets_node_limits,
+        virtual_clock: own.virtual_clock && other.virtual_clock,
+        virtual_timers: own.virtual_timers && other.virtual_timers,
+        recoveries: own.recoveries & other.recoveries,
+        is_borrowed: own.is_borrowed || other.is_borrowed,
+        hazards: own.hazards | other.hazards,
+        ..own.clone()
+    }
+}

@@ -1,0 +1,34 @@
+//! Keeping the search away from faults that end a case, at as little cost in coverage as can be.
+
+use streamcheck_model::{Command, Situation};
+
+use crate::generate::Detour;
+use crate::judge::{Mismatch, Place};
+use crate::plan::{Actor, Trigger};
+use crate::triage::Witness;
+
+/// The judge goes on past any other fault, so those need no detour.
+pub fn detour_around(witness: &Witness) -> Option<Detour> {
+    let signature = &witness.signature;
+    // A restart or a full wait takes as long as thousands of steps.
+    let is_slow = signature.place == Place::Connection || signature.mismatch.is_silence();
+    let percent_ahead = match (is_slow, witness.is_partial) {
+        _ if signature.mismatch == Mismatch::Unsupported => 0,
+        _ if !witness.ends_case || witness.is_intermittent || signature.bug.is_some() => {
+            return None;
+        }
+        _ if signature.error.is_none() && is_essential(signature.trigger) => return None,
+        (true, false) => 0,
+        (true, true) => 3,
+        (false, false) => 10,
+        (false, true) => 60,
+    };
+    Some(Detour { trigger: signature.trigger, error: signature.error.clone(), percent_ahead })
+}
+
+/// Nothing can be tested without these steps.
+fn is_essential(trigger: Trigger) -> bool {
+    let ordinary = Situation::Delivered | Situation::NewConsumer | Situation::NewStream;
+    let commands = [Command::Xadd, Command::XgroupCreate, Command::Xreadgroup].map(Actor::Command);
+    ordinary.is_superset(trigger.situations) && commands.contains(&trigger.actor)
+}

@@ -1,0 +1,138 @@
+//! One thread's means of putting scenarios to a build.
+
+use std::sync::Arc;
+
+use streamcheck_model::Bugs;
+
+use super::build::{Build, unpoisoned};
+use crate::Result;
+use crate::history::Trial;
+use crate::judge::{Divergence, Place, Verdict, judge_with_upstream_bugs};
+use crate::plan::{Capabilities, Plan, Reads};
+use crate::run::{Case, Halted, Pace, Runner};
+use crate::scenario::Scenario;
+use crate::server::{Incident, Server};
+use crate::triage::Signature;
+
+pub struct Lab<'b> {
+    pub build: &'b Build,
+    /// Given back to the build when the lab is dropped.
+    server: Option<Server>,
+    /// The upstream bugs that the server seems to have. This saves time, and changes no verdict.
+    pub assumed: Bugs,
+    /// Keeps other labs off a shared server during each run.
+    pub is_alone: bool,
+}
+
+impl<'b> Lab<'b> {
+    pub fn new(build: &'b Build) -> Result<Lab<'b>> {
+        let spare = unpoisoned(build.spare.lock()).pop();
+        let server = Some(spare.map_or_else(|| Server::open(&build.survey), Ok)?);
+        Ok(Lab { build, server, assumed: build.capabilities.profile.bugs(), is_alone: false })
+    }
+
+    pub fn capabilities(&self) -> &'b Capabilities {
+        &self.build.capabilities
+    }
+
+    pub fn server(&mut self) -> &mut Server {
+        self.server.as_mut().expect("only dropping takes the server")
+    }
+
+    /// A scenario with its plan, unless the server cannot run it.
+    pub fn case(&self, scenario: Scenario, reads: Reads) -> Option<Case> {
+        Plan::new(&scenario, self.capabilities(), reads).ok().map(|plan| (scenario, plan))
+    }
+
+    /// A trial for each case, or the case itself if it was cut short when another broke the server.
+    pub fn run(
+        &mut self,
+        cases: Vec<Case>,
+        pace: Pace,
+    ) -> Halted<Vec<std::result::Result<Arc<Trial>, Box<Case>>>> {
+        let build = self.build;
+        let _turn = match self.is_alone && build.target.is_shared() {
+            true => Ok(unpoisoned(build.turns.write())),
+            false => Err(unpoisoned(build.turns.read())),
+        };
+        let histories = Runner { server: self.server(), stop: &build.stop, pace }.run(&cases)?;
+        let trials =
+            cases.into_iter().zip(histories).map(|((scenario, plan), history)| match history {
+                Some(history) => Ok(Arc::new(Trial {
+                    server: build.capabilities.clone(),
+                    scenario,
+                    plan,
+                    history,
+                })),
+                None => Err(Box::new((scenario, plan))),
+            });
+        Ok(trials.collect())
+    }
+
+    /// A trial for each case, however often the server breaks.
+    pub fn run_all(&mut self, cases: Vec<Case>, pace: Pace) -> Halted<Vec<Arc<Trial>>> {
+        let (mut trials, mut waiting) =
+            (vec![None; cases.len()], Vec::from_iter(cases.into_iter().enumerate()));
+        while !waiting.is_empty() {
+            let (indices, cases): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
+            for (index, ran) in indices.into_iter().zip(self.run(cases, pace)?) {
+                match ran {
+                    Ok(trial) => trials[index] = Some(trial),
+                    Err(case) => waiting.push((index, *case)),
+                }
+            }
+        }
+        Ok(trials.into_iter().flatten().collect())
+    }
+
+    /// Runs each scenario that the server can run.
+    pub fn run_each<'s>(
+        &mut self,
+        scenarios: impl IntoIterator<Item = (&'s Scenario, Reads)>,
+        pace: Pace,
+    ) -> Halted<Vec<Option<Arc<Trial>>>> {
+        let cases = Vec::from_iter(
+            scenarios.into_iter().map(|(scenario, reads)| self.case(scenario.clone(), reads)),
+        );
+        let is_planned = Vec::from_iter(cases.iter().map(Option::is_some));
+        let mut trials = self.run_all(cases.into_iter().flatten().collect(), pace)?.into_iter();
+        Ok(is_planned
+            .into_iter()
+            .map(|is_planned| if is_planned { trials.next() } else { None })
+            .collect())
+    }
+
+    pub fn run_one(
+        &mut self,
+        scenario: &Scenario,
+        reads: Reads,
+        pace: Pace,
+    ) -> Halted<Option<Arc<Trial>>> {
+        Ok(self.run_each([(scenario, reads)], pace)?.pop().flatten())
+    }
+
+    /// The verdict, with a divergence for each of the `wanted` upstream bugs that shows.
+    pub fn judge(&self, trial: &Trial, known: &[Signature], wanted: Bugs) -> Verdict {
+        judge_with_upstream_bugs(trial, self.assumed, wanted, |divergence| {
+            is_known(known, divergence)
+        })
+    }
+
+    pub fn take_incidents(&mut self) -> Vec<Incident> {
+        [self.server().take_incidents(), self.build.survey.take_incidents()].concat()
+    }
+}
+
+/// Wrong state that was not pinned on one step cannot be told from the step that it is blamed on.
+pub fn is_known(known: &[Signature], divergence: &Divergence) -> bool {
+    let is_blame_sure = divergence.is_placed
+        || divergence.bug.is_some()
+        || !matches!(divergence.place, Place::State(_));
+    is_blame_sure && Signature::any_covers(known, divergence)
+}
+
+impl Drop for Lab<'_> {
+    fn drop(&mut self) {
+        unpoisoned(self.build.spare.lock()).extend(self.server.take());
+    }
+}

@@ -1,0 +1,205 @@
+//! Following one sighting up. A history that the judge refuses is a fault whether or not it
+//! happens again; running it again decides only whether it can be shrunk.
+
+use std::time::{Duration, Instant};
+
+use streamcheck_model::Bugs;
+
+use super::inquiry::{Control, Inquiry};
+use super::sighting::Sighting;
+use super::write_up::Found;
+use crate::history::Trial;
+use crate::judge::{Mismatch, Place, judge};
+use crate::plan::{Actor, Reads, Trigger};
+use crate::run::{Halted, Pace};
+use crate::triage::{Marks, Signature};
+
+/// A divergence gets so many chances to show again.
+const ATTEMPTS: usize = 3;
+/// Some servers take seconds to print their stack.
+const ENOUGH_FOR_TRACE: Duration = Duration::from_secs(5);
+const MOST_ROUNDS: usize = 4;
+
+/// What came of running a case again.
+enum Rerun {
+    Shows(Box<Sighting>),
+    /// What it shows is known, or is no news against the other build.
+    IsAccountedFor,
+    Conforms,
+}
+
+impl Inquiry<'_, '_> {
+    /// A witness, unless the sighting turns out to be no news. If the run is halted meanwhile, the
+    /// best evidence so far is left in `so_far`.
+    pub fn pursue(
+        &mut self,
+        first: &Sighting,
+        so_far: &mut Option<Found>,
+    ) -> Halted<Option<Found>> {
+        let (started, is_proof) = (Instant::now(), !first.may_be_lateness());
+        self.lab.is_alone = first.divergence.place == Place::Connection;
+        *so_far = is_proof.then(|| Found::as_seen(first));
+        let found = match self.rerun(first)? {
+            Rerun::Shows(located) => {
+                self.reduce(*located)?.or_else(|| is_proof.then(|| Found::intermittent(first)))
+            }
+            Rerun::Conforms if is_proof => Some(Found::intermittent(first)),
+            _ => None,
+        };
+        self.lab.is_alone = false;
+        Ok(found.map(|found| found.after(started.elapsed())))
+    }
+
+    /// A witness for a sighting in a scenario that is to stay as it is.
+    pub fn examine(&mut self, first: &Sighting) -> Halted<Option<Found>> {
+        let proof = match first.may_be_lateness() {
+            true => self.look(&first.prefix(), first, Pace::leisurely(self.lab.capabilities()))?.1,
+            false => Some(first.clone()),
+        };
+        proof.map(|proof| self.witness(&proof, true)).transpose()
+    }
+
+    /// Runs the case again alone, with the state read closely, to find the step at fault.
+    fn rerun(&mut self, first: &Sighting) -> Halted<Rerun> {
+        let (scenario, pace) = (first.prefix(), Pace::watching(self.lab.capabilities()));
+        // A silence has been waited out once, and will be again before it is reported.
+        let pace = if first.divergence.mismatch == Mismatch::NoReply {
+            self.cheapest_look(first).1
+        } else {
+            pace
+        };
+        for _ in 0..ATTEMPTS {
+            match self.look(&scenario, first, pace)? {
+                (_, Some(sighting)) => return Ok(Rerun::Shows(sighting.into())),
+                (Some(trial), None) if self.accounts_for(&trial, first) => {
+                    return Ok(Rerun::IsAccountedFor);
+                }
+                _ => {}
+            }
+        }
+        // Some faults need the commands to come in one piece, as they did.
+        let (reads, pace) = (first.trial.plan.reads, Pace::searching(self.lab.capabilities()));
+        let Some(again) = self.lab.run_one(&first.trial.scenario, reads, pace)? else {
+            return Ok(Rerun::Conforms);
+        };
+        Ok(self
+            .sighting_in(&again, first, false, pace)?
+            .map(Box::new)
+            .map_or(Rerun::Conforms, Rerun::Shows))
+    }
+
+    fn accounts_for(&self, trial: &Trial, first: &Sighting) -> bool {
+        let verdict = match self.control {
+            Control::None => self.lab.judge(trial, self.known, Bugs::all()),
+            _ => judge(trial, Bugs::empty()),
+        };
+        first.is_accounted_for_by(trial, &verdict)
+    }
+
+    /// Shrinks a sighting, and makes sure of the result. None, if no run of it is proof of a fault.
+    fn reduce(&mut self, located: Sighting) -> Halted<Option<Found>> {
+        let Some(time) = self.shrink_time else {
+            return self.confirm(&located)?.map(|proof| self.witness(&proof, false)).transpose();
+        };
+        let (deadline, mut start, mut reads_closely) = (Instant::now() + time, located, false);
+        for _ in 0..MOST_ROUNDS {
+            let mut smallest = start.clone();
+            let is_minimal = self.minimize(&mut smallest, reads_closely, deadline)?;
+            match self.confirm(&smallest)? {
+                Some(proof)
+                    if smallest.is_like(&proof.divergence)
+                        && proof.ending_at_fault().steps.len()
+                            >= smallest.ending_at_fault().steps.len() =>
+                {
+                    return self.witness(&proof, is_minimal).map(Some);
+                }
+                // Read after every step, it goes wrong sooner or otherwise.
+                Some(proof) => start = proof,
+                // It has slid into a fault that is known, which only close reads can keep it from.
+                None if !reads_closely => reads_closely = true,
+                None => break,
+            }
+        }
+        self.confirm(&start)?.map(|proof| self.witness(&proof, false)).transpose()
+    }
+
+    /// Runs a sighting's scenario with the full waits, and with no excuse left to the server.
+    fn confirm(&mut self, sighting: &Sighting) -> Halted<Option<Sighting>> {
+        let (scenario, server) = (sighting.ending_at_fault(), self.lab.capabilities());
+        let pace = if sighting.may_be_lateness() {
+            Pace::leisurely(server)
+        } else {
+            Pace::watching(server)
+        };
+        if sighting.trial.history.exit().is_some_and(|exit| exit.frames.is_empty())
+            && self.shrink_time.is_some_and(|time| time >= ENOUGH_FOR_TRACE)
+        {
+            self.lab.server().insist_on_trace();
+        }
+        let mut seen = self.look(&scenario, sighting, pace)?.1;
+        if seen.is_none() && sighting.trial.history.is_broken() {
+            let again =
+                self.lab.run_one(&scenario, Reads::AroundLast(None), Pace::searching(server))?;
+            seen = again
+                .map(|trial| self.sighting_in(&trial, sighting, false, pace))
+                .transpose()?
+                .flatten();
+        }
+        match seen {
+            Some(seen) if seen.may_be_lateness() => {
+                Ok(self.look(&scenario, sighting, Pace::leisurely(server))?.1)
+            }
+            seen => Ok(seen),
+        }
+    }
+
+    fn witness(&mut self, proof: &Sighting, is_minimal: bool) -> Halted<Found> {
+        let mut proof = proof.clone();
+        if !matches!(self.control, Control::None) {
+            let named = self.lab.judge(&proof.trial, self.known, Bugs::all()).divergences;
+            proof.divergence.bug = named
+                .iter()
+                .find(|other| other.seen_at == proof.divergence.seen_at)
+                .and_then(|other| other.bug);
+        }
+        let (signature, is_partial) = self.signature(&proof)?;
+        let mut found = Found::new(&proof, signature);
+        (found.witness.is_partial, found.finding.unshrunk) = (is_partial, !is_minimal);
+        found.is_shared_with_control = self.control_wavers(&proof)?;
+        Ok(found)
+    }
+
+    /// Whether the other build, given more chances, does not always do the same.
+    fn control_wavers(&mut self, proof: &Sighting) -> Halted<bool> {
+        let Control::Build(other, _) = &mut self.control else { return Ok(false) };
+        let tries = if proof.divergence.mismatch.is_silence() { 1 } else { 2 * ATTEMPTS };
+        let runs = std::iter::repeat_n((&proof.trial.scenario, proof.trial.plan.reads), tries);
+        let trials = other.run_each(runs, Pace::watching(other.capabilities()))?;
+        let (own, step) =
+            (Marks::of(&proof.trial).0, proof.trial.plan.ops[proof.divergence.seen_at].step);
+        let marks = Vec::from_iter(trials.iter().flatten().map(|trial| Marks::of(trial).0));
+        let is_same = |theirs: &Marks| {
+            own.shifts_from(theirs).iter().all(|shift| own.marks[shift.index].0 != step)
+        };
+        Ok(marks.iter().any(|theirs| is_same(theirs) || *theirs != marks[0]))
+    }
+}
+
+impl Found {
+    /// What the step met is mostly chance, and for an exit, so is the step.
+    fn intermittent(sighting: &Sighting) -> Found {
+        let mut signature = Signature::of(&sighting.divergence);
+        let actor = match signature.mismatch {
+            Mismatch::Exit(_) => Actor::Housekeeping,
+            _ => sighting.trial.plan.ops[sighting.divergence.answered].act.actor,
+        };
+        if let Place::State(_) = signature.place {
+            signature.place = Place::Reply(String::new());
+        }
+        (signature.trigger, signature.error) = (
+            Trigger { actor, situations: Default::default() },
+            signature.error.filter(|_| signature.place != Place::Connection),
+        );
+        Found::new(sighting, signature).seen_once()
+    }
+}

@@ -1,0 +1,103 @@
+//! Finding the upstream bugs that account for a history. A bug counts only if the model, imitating
+//! it, predicts the replies exactly.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use streamcheck_model::Bugs;
+
+use super::verdict::{Divergence, Place, Verdict};
+use super::walk::judge;
+use crate::history::Trial;
+
+const MOST_GUESSES: usize = 48;
+
+/// A verdict, and the first of its divergences that is news.
+struct Reading {
+    verdict: Verdict,
+    news: Option<usize>,
+}
+
+impl Reading {
+    /// Greater if more of the history is accounted for.
+    fn progress(&self) -> (usize, usize) {
+        let Some(index) = self.news else { return (usize::MAX, 0) };
+        let first = &self.verdict.divergences[index];
+        let at_op = self.verdict.divergences[index..]
+            .iter()
+            .take_while(|other| other.seen_at == first.seen_at);
+        (first.seen_at, usize::MAX - at_op.count() - usize::from(first.ends_case) * MOST_GUESSES)
+    }
+
+    fn is_settled(&self) -> bool {
+        self.news
+            .map(|index| &self.verdict.divergences[index])
+            .is_none_or(|news| news.place == Place::Connection)
+    }
+
+    fn neighbours(&self) -> impl Iterator<Item = Bugs> + use<> {
+        let (bugs, met) = (self.verdict.bugs, self.verdict.bugs_met_by(self.progress().0));
+        met.iter().filter(|bug| !bug.is_fatal()).map(move |bug| bugs ^ bug)
+    }
+}
+
+/// The verdict under the bugs that account for most of the history, starting from those that are
+/// `assumed`. Each `wanted` bug that the history cannot do without adds a divergence in its name.
+pub fn judge_with_upstream_bugs(
+    trial: &Trial,
+    assumed: Bugs,
+    wanted: Bugs,
+    is_known: impl Fn(&Divergence) -> bool,
+) -> Verdict {
+    let read = |bugs: Bugs| {
+        let verdict = judge(trial, bugs);
+        Reading {
+            news: verdict.divergences.iter().position(|one| one.bug.is_none() && !is_known(one)),
+            verdict,
+        }
+    };
+    let (mut best, mut shown) = (best_guess(read(assumed), read), Vec::new());
+    for bug in (best.verdict.bugs & wanted & best.verdict.bugs_met_by(usize::MAX))
+        .iter()
+        .filter(|bug| !bug.is_fatal())
+    {
+        let mut without = read(best.verdict.bugs - bug);
+        match without.news {
+            Some(index) if without.progress() < best.progress() => {
+                let divergence = without.verdict.divergences.swap_remove(index);
+                shown.push(Divergence { bug: Some(bug), ends_case: false, ..divergence });
+            }
+            _ => best = without,
+        }
+    }
+    if !shown.is_empty() {
+        best.verdict.divergences.splice(..0, shown);
+        best.verdict.divergences.sort_by_key(|divergence| divergence.seen_at);
+    }
+    best.verdict
+}
+
+/// Switches bugs on and off, fewest changes first, for as long as that gets further.
+fn best_guess(mut best: Reading, read: impl Fn(Bugs) -> Reading) -> Reading {
+    if best.is_settled() {
+        return best;
+    }
+    let mut tried = BTreeSet::from([best.verdict.bugs]);
+    let (mut guesses, mut budget) = (VecDeque::from_iter(best.neighbours()), MOST_GUESSES);
+    while budget > 0
+        && !best.is_settled()
+        && let Some(bugs) = guesses.pop_front()
+    {
+        if !tried.insert(bugs) {
+            continue;
+        }
+        let reading = read(bugs);
+        budget -= 1;
+        if reading.progress() > best.progress() {
+            (guesses, budget) = (reading.neighbours().collect(), MOST_GUESSES);
+            best = reading;
+        } else {
+            guesses.extend(reading.neighbours());
+        }
+    }
+    best
+}

@@ -1,0 +1,271 @@
+//! The likely cause of a fault: its signature, less whatever one mistake in a server would be
+//! expected to vary. A finding is named after it, so that the name is the same for every seed.
+
+use enumset::enum_set;
+use itertools::Itertools;
+use streamcheck_model::{Bug, Command, Situation, Situations};
+
+use crate::judge::{Aspect, Mismatch, Place};
+use crate::plan::{Actor, Trigger};
+use crate::text::{fingerprint, slug};
+
+/// Cases that ordinary use is full of. They narrow a trigger, but are no reason for a mistake.
+const ORDINARY: Situations = {
+    use Situation::*;
+    enum_set!(
+        SeveralGroups
+            | SeveralConsumers
+            | SeveralEntries
+            | SeveralIds
+            | SeveralFields
+            | CutShort
+            | NewStream
+            | NonzeroSequence
+            | MissingEntry
+            | NotPending
+            | NothingToRead
+            | Blocked
+            | Woken
+            | InvalidId
+            | InvalidNumber
+    )
+};
+
+/// Kinds of argument that all commands read with the same code.
+const ARGUMENTS: [Situation; 8] = {
+    use Situation::*;
+    [LowerCase, Negative, LooseId, OddName, LargeNumber, LargestId, Zero, RepeatedOption]
+};
+
+const TRIM_OPTIONS: Situations = {
+    use Situation::*;
+    enum_set!(Maxlen | Minid | Approximate | Limit | Keepref | Delref | Acked)
+};
+
+/// Errors that servers give for all kinds of reasons.
+const STOCK_ERRORS: [&str; 7] = [
+    "ERR syntax error",
+    "ERR value is not",
+    "ERR Invalid stream ID",
+    "ERR wrong number",
+    "ERR no such key",
+    "NOGROUP",
+    "WRONGTYPE",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cause {
+    /// The part of a server that is at fault; empty for code that all commands share.
+    code: &'static str,
+    /// The options and unusual cases that it takes.
+    situations: Situations,
+    /// What goes wrong; empty if an unusual case says it all.
+    effect: String,
+    /// A wrong value or state, of which one mistake can bring about several.
+    is_of_value: bool,
+}
+
+impl Cause {
+    pub fn upstream(bug: Bug) -> Cause {
+        Cause::shared(bug.name())
+    }
+
+    fn shared(effect: impl Into<String>) -> Cause {
+        Cause { effect: effect.into(), ..Cause::default() }
+    }
+
+    pub fn of(trigger: Trigger, error: Option<&str>, place: &Place, mismatch: &Mismatch) -> Cause {
+        let telling: Situations =
+            (trigger.situations - ORDINARY).iter().filter(|one| !one.is_routine()).collect();
+        let options: Situations = telling.iter().filter(|one| one.is_option()).collect();
+        let own = |situations, effect: String| Cause {
+            code: code(trigger),
+            situations,
+            effect,
+            is_of_value: false,
+        };
+        let (error, none, kind) = (error.unwrap_or_default(), Situations::empty(), mismatch.name());
+        let argument = ARGUMENTS.into_iter().find(|&one| telling.contains(one));
+        let field = if let Place::Reply(field) = place {
+            field.rsplit('.').next().unwrap_or_default()
+        } else {
+            ""
+        };
+        match (mismatch, place) {
+            (Mismatch::Exit(headline), _) if trigger.actor == Actor::Housekeeping => {
+                Cause::shared(format!("exit {}", brief(headline)))
+            }
+            _ if trigger.actor == Actor::Housekeeping => {
+                Cause::shared(format!("housekeeping {field} {kind}"))
+            }
+            (Mismatch::Unsupported, _) => {
+                Cause::shared(format!("unsupported {} {}", code(trigger), names(options)))
+            }
+            (Mismatch::Unexpected, _) => own(none, kind.into()),
+            (Mismatch::Wording, _) => Cause::shared(format!(
+                "wording {} {:03x}",
+                brief(error),
+                fingerprint(error) % 0x1000
+            )),
+            (Mismatch::ErrorCode, _) => {
+                Cause::shared(format!("error code {}", error.split(' ').next().unwrap_or_default()))
+            }
+            (Mismatch::Exit(_), _) => own(none, "crash".into()),
+            (_, Place::Connection) if telling.contains(Situation::OddName) => {
+                Cause::shared(format!("odd name {kind}"))
+            }
+            (_, Place::Connection) if !error.is_empty() => {
+                Cause::shared(format!("{kind} on errors"))
+            }
+            (_, Place::Connection) => own(none, kind.into()),
+            (Mismatch::Accepted, _) if is_stock(error) => {
+                own(none, format!("accepts {}", brief(error)))
+            }
+            (Mismatch::Accepted, _) => Cause::shared(format!("accepts {}", brief(error))),
+            (Mismatch::Refused(words), Place::Reply(_)) => match argument {
+                Some(argument) => Cause::shared(format!("refuses {}", argument.name())),
+                // A server's own words name the cause.
+                None if !is_stock(words) => Cause::shared(format!("refuses {}", brief(words))),
+                None => own(none, format!("refused as {}", brief(words))),
+            },
+            (Mismatch::Type { due, given }, _) => Cause::of_type(code(trigger), field, due, given),
+            (Mismatch::Order, _) if field == "name" => Cause::shared("order of names"),
+            (Mismatch::Missing(_) | Mismatch::Unknown | Mismatch::Order, _) => {
+                own(options & Situation::Full, format!("{kind} {field}"))
+            }
+            (_, Place::Reader) if trigger.situations.contains(Situation::Released) => {
+                Cause::shared("reader not released")
+            }
+            (Mismatch::EarlyReply, _) if trigger.situations.contains(Situation::KeptWaiting) => {
+                Cause::shared("reader woken for nothing")
+            }
+            (_, Place::Reader) => Cause { code: "read", ..own(telling - options, kind.into()) },
+            _ => Cause::of_value(trigger, telling, place, field),
+        }
+    }
+
+    /// One mistake has one name in both protocols.
+    fn of_type(code: &'static str, field: &str, due: &str, given: &str) -> Cause {
+        let is_nil = |shape: &str| shape.starts_with("nil") || shape == "null";
+        let effect = match (due, given) {
+            ("nil string" | "nil array", "null") | ("array", "map") => {
+                return Cause::shared("resp3 replies in resp2");
+            }
+            ("status", "string") => return Cause::shared("status as string"),
+            _ if field == "fields" => return Cause::shared("type of field values"),
+            _ if due == given => "wrong length".into(),
+            _ if is_nil(given) => "wrong nil".into(),
+            _ if is_nil(due) => "empty for nil".into(),
+            _ => format!("{due} as {given}"),
+        };
+        let code = if code.starts_with("XREAD") { "read" } else { code };
+        Cause { code, effect: format!("{field} {effect}"), ..Cause::default() }
+    }
+
+    fn of_value(trigger: Trigger, telling: Situations, place: &Place, field: &str) -> Cause {
+        let cases: Situations = telling.iter().filter(|one| !one.is_option()).collect();
+        let value = |code, situations, effect: &str| Cause {
+            code,
+            situations,
+            effect: effect.into(),
+            is_of_value: true,
+        };
+        match place {
+            _ if field == "lag" => value("lag", cases, ""),
+            Place::State(aspect) if trigger.actor == Actor::Recover => {
+                value("recover", Situations::empty(), aspect.name())
+            }
+            Place::State(Aspect::ConsumerTimes) => Cause::shared("consumer times"),
+            _ if cases.contains(Situation::Abandoned) => Cause::shared("dropped reader is served"),
+            _ if trigger.situations.contains(Situation::Rejected) => {
+                value(code(trigger), Situations::empty(), "fails halfway")
+            }
+            // An unusual case that goes wrong does so for one reason, however that shows.
+            _ if !cases.is_empty() => value(code(trigger), cases, ""),
+            Place::State(aspect) if aspect.is_bookkeeping() => {
+                value(code(trigger), telling, aspect.name())
+            }
+            Place::State(_) => value(code(trigger), telling, "state"),
+            _ if matches!(field, "" | "entries" | "id" | "fields") => {
+                value(code(trigger), telling, "reply")
+            }
+            _ => value(code(trigger), telling, field),
+        }
+    }
+
+    /// Whether `other` is this cause, or this cause with more besides.
+    pub fn explains(&self, other: &Cause) -> bool {
+        let is_within = self.is_of_value
+            && other.is_of_value
+            && self.code == other.code
+            && other.situations.is_superset(self.situations);
+        let has_same_effect = self.effect == other.effect
+            && (!self.situations.is_empty()
+                || other.situations.is_empty()
+                || !self.effect.is_empty());
+        self.name() == other.name() || (is_within && has_same_effect)
+    }
+
+    /// Less for a cause that takes less to bring it out.
+    pub fn breadth(&self) -> usize {
+        self.situations.len()
+    }
+
+    pub fn name(&self) -> String {
+        let name = slug(&format!("{} {} {}", self.code, names(self.situations), self.effect));
+        if name == "lag" { "lag-wrong".into() } else { name }
+    }
+}
+
+/// Commands that servers build on the same code count as one.
+fn code(trigger: Trigger) -> &'static str {
+    use Command::*;
+    match trigger.actor {
+        Actor::Command(Xtrim) => "trim",
+        Actor::Command(Xadd) if !trigger.situations.is_disjoint(TRIM_OPTIONS) => "trim",
+        Actor::Command(Xrange | Xrevrange) => "range",
+        Actor::Command(XgroupCreate | XgroupSetid)
+            if !trigger.situations.is_disjoint(Situation::Dollar | Situation::Entriesread) =>
+        {
+            "xgroup"
+        }
+        actor => actor.name(),
+    }
+}
+
+fn is_stock(error: &str) -> bool {
+    STOCK_ERRORS.iter().any(|start| error.starts_with(start))
+}
+
+fn names(situations: Situations) -> String {
+    situations.iter().map(Situation::name).join(" ")
+}
+
+/// The first words of an error, without those that tell nothing.
+fn brief(error: &str) -> String {
+    const MOST_WORDS: usize = 6;
+    const FILLERS: [&str; 12] = [
+        "err",
+        "the",
+        "a",
+        "an",
+        "is",
+        "as",
+        "in",
+        "for",
+        "or",
+        "specified",
+        "argument",
+        "command",
+    ];
+    match error.split(' ').next() {
+        Some("NOGROUP") => "missing group".into(),
+        Some("WRONGTYPE") => "wrong type".into(),
+        _ => slug(error)
+            .split('-')
+            .filter(|word| !FILLERS.contains(word))
+            .unique()
+            .take(MOST_WORDS)
+            .join(" "),
+    }
+}

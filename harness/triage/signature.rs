@@ -1,0 +1,172 @@
+//! What a fault is: the steps that bring it out, where it shows, and what is wrong there.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use streamcheck_model::{Bug, Situation, Situations};
+
+use super::cause::Cause;
+use crate::judge::{Divergence, Mismatch, Place};
+use crate::plan::{Act, Actor, Trigger};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "Saved", try_from = "Saved")]
+pub struct Signature {
+    /// An upstream bug is told by the model's imitation of it, and the rest says only how it showed.
+    pub bug: Option<Bug>,
+    pub trigger: Trigger,
+    /// The kind of error that the step is due, if any.
+    pub error: Option<String>,
+    pub place: Place,
+    pub mismatch: Mismatch,
+}
+
+/// How one signature stands to another, closest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kinship {
+    /// The other is an instance of it.
+    Covers,
+    /// The other is another fault, which seems to have the same cause.
+    Explains,
+}
+
+impl Signature {
+    /// Of a divergence as it was seen, with all that its step met in the trigger.
+    pub fn of(divergence: &Divergence) -> Signature {
+        Signature::of_act(divergence, &divergence.act)
+    }
+
+    fn of_act(divergence: &Divergence, act: &Act) -> Signature {
+        let (place, mismatch) = (divergence.place.clone(), divergence.mismatch.clone());
+        Signature {
+            bug: divergence.bug,
+            trigger: act.trigger(),
+            error: act.error.map(String::from),
+            place,
+            mismatch,
+        }
+    }
+
+    /// Whether one of these signatures covers a divergence, whoever in its step is to blame.
+    pub fn any_covers<'a>(
+        known: impl IntoIterator<Item = &'a Signature>,
+        divergence: &Divergence,
+    ) -> bool {
+        let acts = [&divergence.act].into_iter().chain(&divergence.accomplices);
+        let seen = acts.map(|act| Signature::of_act(divergence, act)).collect_vec();
+        known.into_iter().any(|own| seen.iter().any(|seen| own.compare(seen, Kinship::Covers)))
+    }
+
+    /// Whether `other` is at least so close to this signature. Nothing else compares two faults.
+    pub fn compare(&self, other: &Signature, kinship: Kinship) -> bool {
+        let is_alike = self.mismatch == other.mismatch && self.place == other.place;
+        let is_triggered = self.trigger.includes(other.trigger);
+        let covers = match (&self.mismatch, &self.place) {
+            _ if self.bug.is_some() || other.bug.is_some() => self.bug == other.bug,
+            (Mismatch::Unsupported, _) => is_triggered && other.place != Place::Connection,
+            // An error's words are the same in every command.
+            (Mismatch::Wording, _) => is_alike && self.error == other.error,
+            (_, Place::Connection) => {
+                is_alike && is_triggered && (self.error.is_none() || self.error == other.error)
+            }
+            _ => is_alike && is_triggered && self.error == other.error,
+        };
+        match kinship {
+            Kinship::Covers => covers,
+            Kinship::Explains => covers || self.cause().explains(&other.cause()),
+        }
+    }
+
+    /// The name of its likely cause.
+    pub fn name(&self) -> String {
+        self.cause().name()
+    }
+
+    pub(super) fn cause(&self) -> Cause {
+        match self.bug {
+            Some(bug) => Cause::upstream(bug),
+            None => Cause::of(self.trigger, self.error.as_deref(), &self.place, &self.mismatch),
+        }
+    }
+
+    /// The steps that bring it out, in words.
+    pub fn describe_trigger(&self) -> String {
+        let telling = self.trigger.situations.iter().filter(|situation| !situation.is_routine());
+        let (options, cases): (Vec<_>, Vec<_>) =
+            telling.partition(|situation| situation.is_option());
+        let listed = |lead: &str, situations: Vec<Situation>| match situations
+            .iter()
+            .map(|one| one.describe())
+            .join(" and ")
+        {
+            list if list.is_empty() => list,
+            list => format!("{lead}{list}"),
+        };
+        format!(
+            "{}{}{}",
+            self.trigger.actor.name(),
+            listed(" with ", options),
+            listed(", where ", cases)
+        )
+    }
+
+    /// The fault in a sentence.
+    pub fn describe(&self) -> String {
+        let (step, what) = (self.describe_trigger(), self.mismatch.describe());
+        match (self.bug, &self.place, &self.mismatch) {
+            (Some(bug), ..) => bug.describe().into(),
+            (_, _, Mismatch::Unsupported) => format!("{step} is not supported"),
+            (_, Place::State(aspect), _) => {
+                format!("{step}: {what} in the state that it leaves ({})", aspect.name())
+            }
+            (_, Place::Reply(field), _) if !field.is_empty() => format!("{step}: {what} ({field})"),
+            _ => format!("{step}: {what}"),
+        }
+    }
+}
+
+/// A signature as it stands in a recording.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Saved {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bug: Option<String>,
+    step: String,
+    when: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    place: Place,
+    mismatch: Mismatch,
+}
+
+impl From<Signature> for Saved {
+    fn from(Signature { bug, trigger, error, place, mismatch }: Signature) -> Saved {
+        let when = trigger.situations.iter().map(|situation| situation.name().into()).collect();
+        Saved {
+            bug: bug.map(|bug| bug.name().into()),
+            step: trigger.actor.name().into(),
+            when,
+            error,
+            place,
+            mismatch,
+        }
+    }
+}
+
+impl TryFrom<Saved> for Signature {
+    type Error = String;
+
+    fn try_from(
+        Saved { bug, step, when, error, place, mismatch }: Saved,
+    ) -> Result<Signature, String> {
+        let actor =
+            Actor::named(&step).ok_or(format!("`{step}` is not a modelled command or step"))?;
+        let situation = |name: &String| {
+            name.parse::<Situation>().map_err(|_| format!("unknown situation `{name}`"))
+        };
+        let situations: Situations = when.iter().map(situation).try_collect()?;
+        let bug = bug
+            .map(|name| name.parse().map_err(|_| format!("unknown upstream bug `{name}`")))
+            .transpose()?;
+        Ok(Signature { bug, trigger: Trigger { actor, situations }, error, place, mismatch })
+    }
+}
