@@ -64,7 +64,9 @@ pub use report::{
     CommandCoverage, Coverage, Event, Feature, Finding, Outcome, PendingLists, PendingRow, Reached,
     Replayed, Report, Status, Variant,
 };
-pub use scenario::{Mistake, Run, Scenario, ScenarioFile, Step, built_in, load, parse_duration};
+pub use scenario::{
+    Mistake, Race, Run, Scenario, ScenarioFile, Step, built_in, load, parse_duration,
+};
 pub use serve::{Embedded, Plant, Planted, serve};
 pub use server::{Backend, Target};
 pub use testing::Suite;

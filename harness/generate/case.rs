@@ -26,7 +26,7 @@ pub struct Case<'a> {
     pub mix: Mix,
     pub planner: Planner<'a>,
     theme: Theme,
-    scenario: Scenario,
+    pub scenario: Scenario,
     /// The detours that this case takes.
     detours: Vec<&'a Detour>,
     /// Every ID that was added, even if it is gone.
@@ -237,7 +237,7 @@ impl<'a> Case<'a> {
         true
     }
 
-    fn allows(&self, forecast: &Forecast) -> bool {
+    pub fn allows(&self, forecast: &Forecast) -> bool {
         let is_barrier = forecast.situations.contains(Situation::Expired);
         // A server may have more than its profile, so such a step could show nothing.
         !forecast.is_undecidable

@@ -2,12 +2,12 @@
 //!
 //! Case N depends only on the seed, N, the server's capabilities and the faults to keep away from.
 
-mod case;
-mod dice;
+pub mod case;
+pub mod dice;
 mod disruptions;
 mod garble;
 mod group_commands;
-mod mix;
+pub mod mix;
 mod stream_commands;
 mod tour;
 mod values;
@@ -34,6 +34,8 @@ pub enum Disruption {
     Clock,
     /// The server restarts, fails over, or dumps and restores its keys.
     Recover,
+    /// Clients send commands at the same time.
+    Race,
 }
 
 pub struct Generator<'a> {

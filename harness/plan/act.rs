@@ -9,6 +9,8 @@ pub enum Actor {
     Crash,
     Advance,
     Recover,
+    /// Several commands at once.
+    Race,
     /// What the harness sends outside any scenario.
     Housekeeping,
 }
@@ -37,12 +39,14 @@ impl Actor {
             Actor::Crash => "crash",
             Actor::Advance => "advance",
             Actor::Recover => "recover",
+            Actor::Race => "race",
             Actor::Housekeeping => "housekeeping",
         }
     }
 
     pub fn named(name: &str) -> Option<Actor> {
-        let others = [Actor::Crash, Actor::Advance, Actor::Recover, Actor::Housekeeping];
+        let others =
+            [Actor::Crash, Actor::Advance, Actor::Recover, Actor::Race, Actor::Housekeeping];
         let mut all = Command::all().map(Actor::Command).chain(others);
         all.find(|actor| actor.name().eq_ignore_ascii_case(name))
     }

@@ -1,7 +1,8 @@
 //! What a server allows, which decides what can be asked of it and how exactly it is judged.
 
 use enumset::EnumSet;
-use streamcheck_model::{Bugs, NodeLimits, Profile, Protocol, Recovery, Setup};
+use streamcheck_model::{Bugs, Command, NodeLimits, Profile, Protocol, Recovery, Setup};
+use streamcheck_model::{Situation, Situations};
 
 /// Where every scenario starts on a virtual clock: 18 May 2033. It lies ahead of the real time,
 /// so that a server's timed waits sleep and do not spin.
@@ -58,6 +59,14 @@ impl Capabilities {
             most_connections: usize::MAX,
             hazards: profile.bugs().iter().filter(|bug| bug.is_fatal()).collect(),
         }
+    }
+
+    /// Whether a command that met these situations may have trimmed by an amount that neither its
+    /// reply nor the model can tell.
+    pub fn hides_trim(&self, command: Command, met: Situations) -> bool {
+        command == Command::Xadd
+            && self.node_limits.is_none()
+            && !met.is_disjoint(Situation::Approximate | Situation::Acked)
     }
 
     /// The model for a scenario on this server.

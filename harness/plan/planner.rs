@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use itertools::Itertools;
-use streamcheck_model::syntax::Keyword;
 use streamcheck_model::{Answer, Bugs, Bytes, ClientId, Command, Expected, Model, Moment};
 use streamcheck_model::{Recovery, Situation, Situations};
 
@@ -164,6 +163,11 @@ impl<'a> Planner<'a> {
             }
             Step::Advance(ms) => self.advance(*ms, true)?,
             Step::Recover(kind) => self.recover(*kind)?,
+            Step::Race(_) => {
+                return Err(Unrunnable::Unavailable(
+                    "a race has no one right order of replies".into(),
+                ));
+            }
         };
         let sleep = |op: &Op| {
             if let Action::Advance { sleep, .. } = op.action { sleep } else { Duration::ZERO }
@@ -194,9 +198,7 @@ impl<'a> Planner<'a> {
         }
         let words = self.bindings().resolve(&run.words);
         let keys = run.command.key_positions(&words);
-        let may_block = matches!(run.command, Command::Xread | Command::Xreadgroup)
-            && !self.model().in_transaction(client)
-            && run.command.read(&words).has(Keyword::Block);
+        let may_block = run.asks_to_block(&words) && !self.model().in_transaction(client);
         if may_block && run.unread {
             return Err(self.senseless("use `crash` to drop a client that may be blocked"));
         }
@@ -214,9 +216,7 @@ impl<'a> Planner<'a> {
         }
         self.plan.setting.has_records |= run.command == Command::Xidmprecord
             || !answer.situations.is_disjoint(Situation::Idmp | Situation::Idmpauto);
-        let hides_trim = run.command == Command::Xadd
-            && self.server.node_limits.is_none()
-            && !answer.situations.is_disjoint(Situation::Approximate | Situation::Acked);
+        let hides_trim = self.server.hides_trim(run.command, answer.situations);
         let forecast = self.add(action, true, answer);
         if hides_trim {
             self.read_back(View::Length.of(&words[1], None));

@@ -56,7 +56,7 @@ impl Reads {
     }
 
     /// The plainest views come first, because the first that shows a fault ends its scenario.
-    pub(super) fn of_key(
+    pub fn of_key(
         self,
         key: &Bytes,
         stream: Option<&Stream>,

@@ -58,6 +58,7 @@ impl Tally {
             Disruption::Block => met.contains(Situation::Blocked),
             Disruption::Clock => self.clock_moves > 0,
             Disruption::Recover => self.by_actor.contains_key(&Actor::Recover),
+            Disruption::Race => self.by_actor.contains_key(&Actor::Race),
         };
         let missing = faults.iter().filter(|kind| !was_caused(kind)).map(<&str>::from);
         missing.map(|name| format!("`--faults {name}` was asked for, but the server does not allow it or no case came to it")).collect()

@@ -4,6 +4,7 @@ mod edit;
 mod files;
 mod pasted;
 mod pin;
+mod race;
 mod read;
 mod typed;
 mod vocabulary;
@@ -14,6 +15,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use streamcheck_model::syntax::Keyword;
 use streamcheck_model::{Bytes, Command, Line, NodeLimits, Protocol, Recovery};
 
 use crate::text::{did_you_mean, quote};
@@ -23,6 +25,7 @@ pub use files::{
     ScenarioFile, built_in, check_replaceable, load, read_text, replace_file, upstream,
 };
 pub use pin::Pin;
+pub use race::Race;
 use read::Reading;
 pub use read::parse_duration;
 pub use word::{Bindings, Piece, Word, split};
@@ -49,6 +52,8 @@ pub struct Scenario {
     pub protocol: Option<Protocol>,
     /// The node size to set on the server.
     pub node_limits: Option<NodeLimits>,
+    /// How many times to run it, each time on fresh keys. One wrong try fails.
+    pub tries: Option<u64>,
     /// The steps, in order.
     pub steps: Vec<Step>,
 }
@@ -65,6 +70,8 @@ pub enum Step {
     Advance(i64),
     /// The state moves to a new home.
     Recover(Recovery),
+    /// Several clients send commands at the same time.
+    Race(Race),
 }
 
 /// A command, who sends it, and what becomes of the reply.
@@ -114,6 +121,12 @@ impl Run {
         self.words.iter().map(Word::literal_part).collect()
     }
 
+    /// Whether, with its `words` resolved, it waits if it finds nothing outside a transaction.
+    pub(crate) fn asks_to_block(&self, words: &[Bytes]) -> bool {
+        matches!(self.command, Command::Xread | Command::Xreadgroup)
+            && self.command.read(words).has(Keyword::Block)
+    }
+
     /// The command that the step sends.
     pub fn command(&self) -> Command {
         self.command
@@ -142,16 +155,39 @@ impl Step {
         if let Step::Run(run) = self { Some(run) } else { None }
     }
 
+    /// Every command that it holds.
+    pub(crate) fn runs(&self) -> &[Run] {
+        match self {
+            Step::Run(run) => std::slice::from_ref(run),
+            Step::Race(race) => &race.runs,
+            Step::Crash(_) | Step::Advance(_) | Step::Recover(_) => &[],
+        }
+    }
+
+    /// The same step with each of its commands changed.
+    pub(crate) fn mapping_runs(&self, mut change: impl FnMut(&Run) -> Run) -> Step {
+        match self {
+            Step::Run(run) => Step::Run(change(run)),
+            Step::Race(race) => Step::Race(Race::between(race.runs.iter().map(change).collect())),
+            Step::Crash(_) | Step::Advance(_) | Step::Recover(_) => self.clone(),
+        }
+    }
+
     /// The client that acts, if the step has one.
     pub(crate) fn client(&self) -> Option<&Name> {
         match self {
             Step::Run(Run { client, .. }) | Step::Crash(client) => Some(client),
-            Step::Advance(_) | Step::Recover(_) => None,
+            Step::Advance(_) | Step::Recover(_) | Step::Race(_) => None,
         }
     }
 }
 
 impl Scenario {
+    /// Whether some of its clients run at the same time, so that two runs of it may differ.
+    pub fn has_race(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Race(_)))
+    }
+
     /// The same settings with other steps.
     pub(crate) fn with_steps(&self, steps: Vec<Step>) -> Scenario {
         let (protocol, node_limits) = (self.protocol, self.node_limits);
@@ -160,10 +196,7 @@ impl Scenario {
 
     /// The steps alone, for any profile, to be judged by the model only.
     pub(crate) fn without_pins(&self) -> Scenario {
-        let unpinned = |step: &Step| {
-            step.run()
-                .map_or_else(|| step.clone(), |run| Step::Run(Run { expect: None, ..run.clone() }))
-        };
+        let unpinned = |step: &Step| step.mapping_runs(|run| Run { expect: None, ..run.clone() });
         self.with_steps(self.steps.iter().map(unpinned).collect())
     }
 
@@ -174,17 +207,16 @@ impl Scenario {
                 if *client == MAIN { MAIN } else { format!("{client}.{number}").into() }
             };
             part.steps.iter().map(move |step| match step {
-                Step::Run(run) => {
+                Step::Crash(client) => Step::Crash(own(client)),
+                _ => step.mapping_runs(|run| {
                     let mut words = run.words.to_vec();
                     for key in &mut words[run.command.key_positions(&run.plain_words())] {
                         *key =
                             Bytes::concat([format!("{number}:").as_bytes(), &key.literal_part()])
                                 .into();
                     }
-                    Step::Run(Run { words: words.into(), client: own(&run.client), ..run.clone() })
-                }
-                Step::Crash(client) => Step::Crash(own(client)),
-                _ => step.clone(),
+                    Run { words: words.into(), client: own(&run.client), ..run.clone() }
+                }),
             })
         });
         Some(parts.first()?.with_steps(steps.collect()))
@@ -204,6 +236,10 @@ impl fmt::Display for Step {
             Step::Crash(client) => write!(f, "crash: {client}"),
             Step::Advance(ms) => write!(f, "advance: {}", write::duration(*ms)),
             Step::Recover(recovery) => write!(f, "recover: {}", recovery.name()),
+            Step::Race(race) => {
+                let racers = race.racers().map(|(_, runs)| runs.iter().join("; "));
+                write!(f, "race: {}", racers.format(" | "))
+            }
         }
     }
 }

@@ -9,19 +9,20 @@ use streamcheck_model::{Line, NodeLimits, Protocol, Recovery};
 
 use super::typed::words_of_node;
 use super::word::is_name;
-use super::{Name, Pin, Run, Scenario, Step};
+use super::{Name, Pin, Race, Run, Scenario, Step};
 use crate::text::did_you_mean;
 use crate::yaml::{Document, Map, Mistake, Node};
 
 /// The newest scenario format. A file that names none is of version 1.
 const FORMAT_VERSION: u64 = 1;
 const MAX_ADVANCE_DAYS: u64 = 1000;
+const NAME: &str = "a name of letters, digits, `_`, `-` and `.`";
 
-const KEYS: [&str; 6] = ["version", "about", "profiles", "resp", "config", "steps"];
+const KEYS: [&str; 7] = ["version", "about", "profiles", "resp", "config", "tries", "steps"];
 /// The keys of a step that sends a command.
 const RUN_KEYS: [&str; 5] = ["run", "client", "as", "expect", "unread"];
 /// The keys that are a step by themselves.
-const LONE_KEYS: [&str; 3] = ["crash", "advance", "recover"];
+const LONE_KEYS: [&str; 4] = ["crash", "advance", "recover", "race"];
 
 impl FromStr for Scenario {
     type Err = Mistake;
@@ -90,7 +91,11 @@ impl Scenario {
             return Err(map.mistake("steps", "there are no steps; list them under `steps:`"));
         }
         let about = map.text("about")?.map(String::from);
-        Ok(Scenario { about, profiles, protocol, node_limits, steps })
+        let tries = map.number("tries")?;
+        if tries == Some(0) {
+            return Err(map.mistake("tries", "`tries` is at least 1"));
+        }
+        Ok(Scenario { about, profiles, protocol, node_limits, tries, steps })
     }
 }
 
@@ -129,7 +134,7 @@ pub(super) fn node_setting<'a>(limits: &'a mut NodeLimits, name: &str) -> Option
 }
 
 /// What earlier steps have named.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Names {
     replies: BTreeSet<Name>,
     clients: BTreeSet<Name>,
@@ -137,11 +142,11 @@ struct Names {
 
 fn step(node: Node, names: &mut Names) -> Result<Step, Mistake> {
     if node.text().is_some() {
-        return names.admit(command(node)?).map_err(|cause| node.mistake(cause));
+        return names.admit(command(node)?, node).map(Step::Run);
     }
-    let map =
-        node.map("a command on one line, or one of the keys run, crash, advance and recover")?;
-    check_keys(map)?;
+    let map = node
+        .map(&format!("a command on one line, or one of the keys run, {}", LONE_KEYS.join(", ")))?;
+    check_keys(map)?.only("a step", &[&RUN_KEYS[..], &LONE_KEYS].concat())?;
     if let Some(client) = name(map, "crash")? {
         if !names.clients.contains(&client) {
             let hint = did_you_mean(&client, names.clients.iter().map(Name::as_str));
@@ -152,12 +157,57 @@ fn step(node: Node, names: &mut Names) -> Result<Step, Mistake> {
         Ok(step)
     } else if let Some(step) = map.parsed("recover", recover)? {
         Ok(step)
+    } else if let Some(racers) = map.get("race") {
+        race(racers, names).map(Step::Race)
     } else {
-        names.admit(run(map)?).map_err(|cause| node.mistake(cause))
+        names.admit(run(map)?, node).map(Step::Run)
     }
 }
 
-fn check_keys(step: Map) -> Result<(), Mistake> {
+/// The commands that a step holds for one client. An item is a command, or a mapping with `keys`.
+fn commands(
+    list: Node,
+    client: &Name,
+    keys: &[&str],
+    names: &mut Names,
+) -> Result<Vec<Run>, Mistake> {
+    let refusal = || list.mistake("expected a list of commands, such as [XADD s * f v, XLEN s]");
+    let read = |item: Node| {
+        let run = match item.text() {
+            Some(_) => command(item)?,
+            None => run(check_keys(item.map("a command on one line, or the key run")?)?
+                .only("a command in a list", keys)?)?,
+        };
+        names.admit(Run { client: client.clone(), ..run }, item)
+    };
+    let runs: Vec<Run> = list.items().ok_or_else(refusal)?.map(read).try_collect()?;
+    if runs.is_empty() { Err(refusal()) } else { Ok(runs) }
+}
+
+fn race(node: Node, names: &mut Names) -> Result<Race, Mistake> {
+    let racers = node.map("a list of commands under the name of each client")?;
+    let (before, mut runs) = (names.clone(), Vec::new());
+    for (client, key, list) in racers.entries() {
+        if !is_name(client) {
+            return Err(key.mistake(format!("a client has {NAME}")));
+        }
+        // A racer cannot count on a reply that another gets.
+        let mut known = before.clone();
+        let own = commands(list, &client.into(), &["run", "as", "expect", "unread"], &mut known)?;
+        if own.iter().rev().skip(1).any(|run| run.unread) {
+            return Err(key.mistake("only a racer's last command can be `unread`"));
+        }
+        names.replies.extend(known.replies);
+        names.clients.extend(known.clients);
+        runs.extend(own);
+    }
+    if racers.entries().nth(1).is_none() {
+        return Err(node.mistake("a race needs at least two clients"));
+    }
+    Ok(Race::between(runs))
+}
+
+fn check_keys(step: Map) -> Result<Map, Mistake> {
     for (name, key, value) in step.entries() {
         let cause = if name.contains(' ') {
             "YAML reads `: ` as a key and a value; put the whole command in single quotes".into()
@@ -170,7 +220,7 @@ fn check_keys(step: Map) -> Result<(), Mistake> {
         };
         return Err(key.mistake(cause));
     }
-    step.only("a step", &[&RUN_KEYS[..], &LONE_KEYS].concat()).map(drop)
+    Ok(step)
 }
 
 pub(super) fn advance(duration: &str) -> Result<Step, String> {
@@ -211,12 +261,13 @@ fn run(step: Map) -> Result<Run, Mistake> {
 
 impl Names {
     /// Checks the names that a step uses, and notes those that it gives.
-    fn admit(&mut self, run: Run) -> Result<Step, String> {
-        self.check(run.words.iter().flat_map(|word| word.variables()))?;
+    fn admit(&mut self, run: Run, node: Node) -> Result<Run, Mistake> {
+        let here = |cause| node.mistake(cause);
+        self.check(run.words.iter().flat_map(|word| word.variables())).map_err(here)?;
         self.replies.extend(run.bind.clone());
-        self.check(run.expect.iter().flat_map(|pin| pin.variables()))?;
+        self.check(run.expect.iter().flat_map(|pin| pin.variables())).map_err(here)?;
         self.clients.insert(run.client.clone());
-        Ok(Step::Run(run))
+        Ok(run)
     }
 
     fn check<'a>(&self, mut used: impl Iterator<Item = &'a Name>) -> Result<(), String> {
@@ -229,7 +280,7 @@ impl Names {
 fn name(step: Map, key: &str) -> Result<Option<Name>, Mistake> {
     step.parsed(key, |name| {
         if !is_name(name) {
-            return Err(format!("`{key}` takes a name of letters, digits, `_`, `-` and `.`"));
+            return Err(format!("`{key}` takes {NAME}"));
         }
         Ok(name.into())
     })

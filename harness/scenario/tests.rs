@@ -54,6 +54,37 @@ fn yaml_neither_joins_commands_nor_cuts_one_short_unnoticed() {
     assert_eq!(folded.unwrap(), "steps: [XADD s * type order, XLEN s]".parse().unwrap());
 }
 
+#[test]
+fn a_race_survives_its_file() {
+    let text = "tries: 9\nsteps:\n- {run: XADD s * f v, as: x}\n- race:\n    \
+        7: [{run: XADD s * f v, as: y, expect: {any: true}}, 'XDEL s ${x} ${y}']\n    \
+        main: [XLEN s, {run: XLEN s, unread: true}]\n- XDEL s ${y}";
+    let scenario: Scenario = text.parse().unwrap();
+    let Step::Race(race) = &scenario.steps[1] else { panic!("{scenario:?}") };
+    let racers = Vec::from_iter(race.racers().map(|(client, runs)| (client, runs.len())));
+    assert_eq!((racers, scenario.tries), (vec![("7", 2), ("main", 2)], Some(9)));
+    assert_eq!(scenario.to_yaml().parse(), Ok(scenario));
+}
+
+#[test]
+fn a_race_that_makes_no_sense_is_refused() {
+    let cases = [
+        ("a: [XLEN s]", 3, "two clients"),
+        ("a: [XLEN s]\n    b: []", 4, "list of commands"),
+        ("a: [XLEN s]\n    b: XLEN s", 4, "list of commands"),
+        ("a: [XLEN s]\n    b c: [XLEN s]", 4, "a name of letters"),
+        ("a: [XLEN s]\n    b: [{run: XLEN s, client: c}]", 4, "unknown field `client`"),
+        ("a: [{run: XLEN s, as: n}]\n    b: ['XDEL s ${n}']", 4, "not defined"),
+        ("a: [{run: XLEN s, unread: true}, XLEN s]\n    b: [XLEN s]", 3, "last command"),
+    ];
+    for (racers, line, cause) in cases {
+        let mistake =
+            format!("steps:\n- race:\n    {racers}").parse::<Scenario>().expect_err(racers);
+        assert!(mistake.line == line && mistake.cause.contains(cause), "{mistake}");
+    }
+    assert!("tries: 0\nsteps: [XLEN s]".parse::<Scenario>().is_err());
+}
+
 proptest! {
     #![proptest_config(crate::laws(2000))]
 

@@ -22,9 +22,16 @@ impl Scenario {
                 "config: {{stream-node-max-entries: {entries}, stream-node-max-bytes: {bytes}}}"
             )
         }));
+        lines.extend(self.tries.map(|tries| format!("tries: {tries}")));
         lines.push("steps:".into());
         lines.extend(self.steps.iter().map(|step| match step {
-            Step::Run(run) => format!("  - {}", run.yaml_lines().join("\n    ")),
+            Step::Run(run) => run.yaml_item(2, run.client != MAIN),
+            Step::Race(race) => {
+                let racers = race.racers().map(|(client, runs)| {
+                    format!("      {}:\n{}", scalar(client), yaml_list(runs, 8))
+                });
+                format!("  - race:\n{}", racers.format("\n"))
+            }
             Step::Crash(client) => format!("  - crash: {}", scalar(client)),
             _ => format!("  - {step}"),
         }));
@@ -32,10 +39,15 @@ impl Scenario {
     }
 }
 
+/// The commands that a step holds, whose client the step names.
+fn yaml_list(runs: &[Run], indent: usize) -> String {
+    runs.iter().map(|run| run.yaml_item(indent, false)).join("\n")
+}
+
 impl Run {
-    fn yaml_lines(&self) -> Vec<String> {
+    fn yaml_item(&self, indent: usize, names_client: bool) -> String {
         let keys = [
-            (self.client != MAIN).then(|| format!("client: {}", scalar(&self.client))),
+            names_client.then(|| format!("client: {}", scalar(&self.client))),
             self.bind.as_ref().map(|name| format!("as: {}", scalar(name))),
             self.expect.as_ref().map(|pin| format!("expect: {}", pin.to_yaml())),
             self.unread.then(|| "unread: true".into()),
@@ -43,7 +55,9 @@ impl Run {
         let command = scalar(&self.to_string());
         let first =
             if keys.iter().all(Option::is_none) { command } else { format!("run: {command}") };
-        [first].into_iter().chain(keys.into_iter().flatten()).collect()
+        let (margin, mut lines) =
+            (" ".repeat(indent), [first].into_iter().chain(keys.into_iter().flatten()));
+        format!("{margin}- {}", lines.join(&format!("\n{margin}  ")))
     }
 }
 

@@ -50,11 +50,11 @@ pub fn whole_names<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidate
     Box::new(
         (broad.into_iter())
             .chain(names.map(move |name| {
-                without(&|step| step.run().is_some_and(|run| run.words.contains(&name)))
+                without(&|step| step.runs().iter().any(|run| run.words.contains(&name)))
             }))
             .chain(clients.map(move |client| without(&|step| step.client() == Some(client))))
             .chain(commands.map(move |command| {
-                without(&|step| step.run().is_some_and(|run| run.command == command))
+                without(&|step| step.runs().iter().any(|run| run.command == command))
             })),
     )
 }

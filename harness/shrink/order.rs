@@ -52,6 +52,7 @@ fn kind(step: &Step) -> usize {
         Step::Crash(_) => 100,
         Step::Advance(_) => 101,
         Step::Recover(_) => 102,
+        Step::Race(_) => 103,
     }
 }
 
