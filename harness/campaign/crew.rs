@@ -1,5 +1,6 @@
 //! The threads of a check: how many there are, and what becomes of one that is halted.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -90,7 +91,11 @@ pub fn attempt<'a>(job: &mut Job<'a>, part: impl FnOnce(&mut Job<'a>) -> Halted<
     if campaign.ledger().halt.is_some() {
         return;
     }
-    let outcome = part(job);
+    // The other jobs would wait for ever for what this one has claimed.
+    let outcome = catch_unwind(AssertUnwindSafe(|| part(job))).unwrap_or_else(|panic| {
+        campaign.ledger().halt = Some("a job panicked".into());
+        resume_unwind(panic)
+    });
     job.note_incidents();
     let Err(halt) = outcome else { return };
     if let Halt::Down(cause, suspects) = &halt {

@@ -88,7 +88,7 @@ impl<'a> Campaign<'a> {
 
     /// How long one finding may be shrunk for. Most need a fraction of a second.
     pub fn shrink_time(&self) -> Option<Duration> {
-        let later = Duration::from_secs(10).min(self.time_left() + Duration::from_millis(500));
+        let later = Duration::from_secs(10).min(self.time_left().saturating_add(Duration::from_millis(500)));
         self.search
             .shrink
             .then(|| if self.ledger().has_failure { later } else { Duration::from_secs(20) })
