@@ -3,6 +3,7 @@
 mod embedded;
 mod housekeeping;
 mod planted;
+mod planted_races;
 mod socket;
 
 pub use embedded::Embedded;

@@ -3,14 +3,16 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use enumset::{EnumSet, EnumSetType};
+use enumset::{EnumSet, EnumSetType, enum_set};
 use streamcheck_model::syntax::{Keyword, Role};
 use streamcheck_model::{Bytes, ClientId, Command, Id, NodeLimits, Pending, Recovery, Reply};
 use streamcheck_model::{Situation, digits, integer, word};
 use strum::{EnumMessage, EnumString, IntoStaticStr};
 
 use super::Embedded;
+use super::planted_races::Careless;
 use crate::server::Backend;
 
 /// A fault that can be planted.
@@ -57,12 +59,32 @@ pub enum Plant {
     WrongWaiter,
     /// BLOCK times out in half the time
     EarlyTimeout,
+    /// Two consumers that read at once get the same entry
+    DoubleDelivery,
+    /// Two producers that add at once get the same ID
+    DuplicateId,
+    /// A reader that blocks while an entry arrives never gets it
+    LostWakeUp,
+    /// XINFO STREAM reads the length before the rest
+    TornRead,
+    /// XCLAIM brings back a row that is acknowledged meanwhile
+    AckRacesClaim,
 }
 
+const RACES: EnumSet<Plant> = {
+    use Plant::*;
+    enum_set!(DoubleDelivery | DuplicateId | LostWakeUp | TornRead | AckRacesClaim)
+};
+
 impl Plant {
-    /// Every fault.
+    /// Every fault that shows while clients take turns.
     pub fn all() -> impl Iterator<Item = Plant> {
-        EnumSet::all().iter()
+        RACES.complement().iter()
+    }
+
+    /// Every fault that needs two commands at once.
+    pub fn races() -> impl Iterator<Item = Plant> {
+        RACES.iter()
     }
 
     /// The name on the command line.
@@ -79,7 +101,15 @@ impl Plant {
 /// The embedded server with one fault.
 #[derive(Debug)]
 pub struct Planted {
-    server: Embedded,
+    server: Arc<Mutex<Embedded>>,
+    plant: Plant,
+    /// It came from [`Backend::share`], so other threads may be at work.
+    is_shared: bool,
+}
+
+/// The same, while its lock is held.
+struct Sabotage<'a> {
+    server: MutexGuard<'a, Embedded>,
     plant: Plant,
 }
 
@@ -87,14 +117,24 @@ pub struct Planted {
 type Rows = BTreeMap<(Bytes, Bytes, Id), Pending>;
 
 /// The connection on which the state is tampered with.
-const SABOTEUR: ClientId = ClientId(usize::MAX);
+pub(super) const SABOTEUR: ClientId = ClientId(usize::MAX);
 
 impl Planted {
     /// Plants a fault in a server.
     pub fn new(server: Embedded, plant: Plant) -> Planted {
-        Planted { server, plant }
+        Planted { server: Arc::new(Mutex::new(server)), plant, is_shared: false }
     }
 
+    fn server(&self) -> MutexGuard<'_, Embedded> {
+        self.server.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn sabotage(&self) -> Sabotage<'_> {
+        Sabotage { server: self.server(), plant: self.plant }
+    }
+}
+
+impl Sabotage<'_> {
     /// The command line that the server is given in place of a well-formed one.
     fn rewritten(&self, command: Command, words: &[Bytes]) -> Option<Vec<Bytes>> {
         use {Command::*, Plant::*};
@@ -220,9 +260,7 @@ impl Planted {
     fn drop_row(&mut self, (key, group, id): &(Bytes, Bytes, Id)) {
         self.server.execute(SABOTEUR, &[word("XACK"), key.clone(), group.clone(), id.to_bytes()]);
     }
-}
 
-impl Backend for Planted {
     fn execute(&mut self, client: ClientId, command: &[Bytes]) -> Option<Reply> {
         let (Some(kind), false) =
             (Command::identify(command), self.server.model.in_transaction(client))
@@ -237,10 +275,9 @@ impl Backend for Planted {
         };
         match (self.server.execute(client, &words), self.plant) {
             (None, Plant::WrongWaiter) => {
-                let others = self.server.model.blocked().filter(|&other| other != client);
-                self.server
-                    .model
-                    .reorder_blocked(&Vec::from_iter([client].into_iter().chain(others)));
+                let model = &mut self.server.model;
+                let others = model.blocked().filter(|&other| other != client);
+                model.reorder_blocked(&Vec::from_iter([client].into_iter().chain(others)));
                 None
             }
             (Some(Reply::Int(_)), Plant::DelconsumerRepliesZero)
@@ -258,28 +295,6 @@ impl Backend for Planted {
         }
     }
 
-    fn poll(&mut self, client: ClientId) -> Option<Reply> {
-        self.server
-            .poll(client)
-            .filter(|reply| self.plant != Plant::MissedWakeUp || reply.items().is_empty())
-    }
-
-    fn disconnect(&mut self, client: ClientId) {
-        self.server.disconnect(client);
-    }
-
-    fn set_clock(&mut self, unix_ms: i64) -> bool {
-        self.server.set_clock(unix_ms)
-    }
-
-    fn set_node_limits(&mut self, limits: NodeLimits) -> bool {
-        self.server.set_node_limits(limits)
-    }
-
-    fn prepare(&mut self, recovery: Recovery) -> bool {
-        self.server.prepare(recovery)
-    }
-
     fn recover(&mut self, recovery: Recovery) {
         self.server.recover(recovery);
         if self.plant == Plant::RestartResetsCounts && recovery == Recovery::Rdb {
@@ -289,5 +304,50 @@ impl Backend for Planted {
                 self.set_row(place, row, &row.owner, 1);
             }
         }
+    }
+}
+
+impl Backend for Planted {
+    fn execute(&mut self, client: ClientId, words: &[Bytes]) -> Option<Reply> {
+        if self.is_shared
+            && let Some(command) = Command::identify(words)
+            && let careless = (Careless { client, command, words })
+            && careless.concerns(self.plant)
+            && !self.server().model.in_transaction(client)
+        {
+            return careless.execute(self.plant, || self.server());
+        }
+        self.sabotage().execute(client, words)
+    }
+
+    fn poll(&mut self, client: ClientId) -> Option<Reply> {
+        self.server()
+            .poll(client)
+            .filter(|reply| self.plant != Plant::MissedWakeUp || reply.items().is_empty())
+    }
+
+    fn disconnect(&mut self, client: ClientId) {
+        self.server().disconnect(client);
+    }
+
+    fn set_clock(&mut self, unix_ms: i64) -> bool {
+        self.server().set_clock(unix_ms)
+    }
+
+    fn set_node_limits(&mut self, limits: NodeLimits) -> bool {
+        self.server().set_node_limits(limits)
+    }
+
+    fn prepare(&mut self, recovery: Recovery) -> bool {
+        self.server().prepare(recovery)
+    }
+
+    fn recover(&mut self, recovery: Recovery) {
+        self.sabotage().recover(recovery);
+    }
+
+    fn share(&self) -> Option<Box<dyn Backend>> {
+        let (server, plant) = (self.server.clone(), self.plant);
+        RACES.contains(plant).then(|| Box::new(Planted { server, plant, is_shared: true }) as _)
     }
 }

@@ -1,4 +1,5 @@
-//! A backend behind a socket. One thread serves every client, so commands run one at a time.
+//! A backend behind a socket. One thread serves every client, so commands run one at a time,
+//! unless the backend can be shared between threads.
 
 use std::io::{self, ErrorKind};
 use std::net::TcpListener;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use streamcheck_model::{ClientId, Reply};
 
-use crate::net::{Break, Connection, Tcp};
+use crate::net::{Break, Connection, Tcp, wait_for_any};
 use crate::resp::encode_reply;
 use crate::server::Backend;
 
@@ -23,7 +24,8 @@ struct Client {
     is_blocked: bool,
 }
 
-/// Answers clients on `listener` for as long as it works.
+/// Answers clients on `listener` for as long as it works. If the backend has [`Backend::share`],
+/// each client gets a thread.
 pub fn serve(
     mut backend: impl Backend,
     listener: &TcpListener,
@@ -64,11 +66,15 @@ pub fn serve(
                     stream.set_nodelay(true)?;
                     let (id, connection) =
                         (ClientId(next_id), Connection::new(Tcp { stream }.into_wire()?));
-                    // Of commands that arrive together, the newer client's is likely to be a read that is to block.
-                    clients.insert(
-                        0,
-                        Client { id, connection, queue: Default::default(), is_blocked: false },
-                    );
+                    let client =
+                        Client { id, connection, queue: Default::default(), is_blocked: false };
+                    match backend.share() {
+                        Some(handle) => {
+                            drop(std::thread::Builder::new().spawn(|| client.attend(handle))?)
+                        }
+                        // Of commands that arrive together, the newer client's is likely to be a read that is to block.
+                        None => clients.insert(0, client),
+                    }
                     next_id += 1;
                 }
                 Err(error)
@@ -86,6 +92,19 @@ pub fn serve(
 }
 
 impl Client {
+    /// Serves this client alone, until it hangs up.
+    fn attend(mut self, mut backend: Box<dyn Backend>) {
+        loop {
+            let is_open = self.receive().is_ok();
+            self.work(&mut *backend);
+            if !is_open {
+                return backend.disconnect(self.id);
+            }
+            self.connection.flush();
+            wait_for_any([&self.connection], if self.is_blocked { TICK } else { Duration::MAX });
+        }
+    }
+
     fn receive(&mut self) -> Result<(), Break> {
         while let Some(command) = self.connection.poll(MAX_COMMAND_BYTES)? {
             self.queue.push_back(command);
@@ -94,7 +113,7 @@ impl Client {
     }
 
     /// Runs commands as far as the first that blocks, and tells whether there was any reply.
-    fn work(&mut self, backend: &mut impl Backend) -> bool {
+    fn work(&mut self, backend: &mut (impl Backend + ?Sized)) -> bool {
         let before = self.connection.out.len();
         while let Some(reply) =
             crate::server::next_reply(backend, self.id, &mut self.queue, &mut self.is_blocked)

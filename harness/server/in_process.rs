@@ -53,6 +53,12 @@ pub trait Backend: Send {
 
     /// Moves the state to a new home. Every client has disconnected.
     fn recover(&mut self, _recovery: Recovery) {}
+
+    /// Another handle on the same server, which may be used from another thread at the same time.
+    /// A backend that gives one is tested with racing clients, each on a thread and a handle of its own.
+    fn share(&self) -> Option<Box<dyn Backend>> {
+        None
+    }
 }
 
 pub type Factory = Arc<dyn Fn() -> Box<dyn Backend> + Send + Sync>;
