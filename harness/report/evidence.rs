@@ -1,9 +1,12 @@
-//! A finding in words: its steps as they are typed, and what differs.
+//! A finding in words: its labels, and what differs.
 
 use itertools::Itertools;
 
 use super::finding::Finding;
 use crate::text::counted;
+
+/// The HTML report and `report.json` have them all.
+const MOST_VARIANTS: usize = 3;
 
 impl Finding {
     /// Its class, length and standing.
@@ -24,53 +27,31 @@ impl Finding {
             .join(", ")
     }
 
-    /// The steps as lines for redis-cli. What cannot be typed there is a comment.
-    pub(super) fn transcript(&self) -> Vec<String> {
-        let mut lines = self.setup.clone();
-        if self.timeline.len() < self.steps {
-            lines.push(format!(
-                "# {}, which are in the scenario file",
-                counted(self.steps - self.timeline.len(), "earlier step")
-            ));
+    /// The expected and the actual reply, if they differ in one part.
+    pub(super) fn whole_replies(&self) -> Option<(&str, &str)> {
+        if self.field.is_empty() {
+            return None;
         }
-        let mut connection = "main";
-        for event in &self.timeline {
-            if let Some(client) =
-                event.client.as_deref().filter(|client| event.is_command && *client != connection)
-            {
-                lines.push(format!("# on the connection {client}"));
-                connection = client;
-            }
-            lines.push(if event.is_command {
-                event.step.clone()
-            } else {
-                format!("# {}", event.step)
-            });
-            lines.extend(
-                event.unread.then(|| "# the connection drops before the reply is read".into()),
-            );
-        }
-        lines
+        self.expected_reply.as_deref().zip(self.actual_reply.as_deref())
+    }
+
+    /// The names that a reply must have, if it is its names that are wrong.
+    pub(super) fn fields_due(&self) -> Option<&str> {
+        (self.field.ends_with("fields") && !self.actual.starts_with('[')).then_some(&self.expected)
     }
 
     /// The difference as labelled lines: the whole replies, then the field in which they differ.
     pub(super) fn difference(&self) -> Vec<(&'static str, String)> {
         let is_last = self.timeline.last().is_none_or(|event| event.diverges);
         let mut lines = Vec::from_iter((!is_last).then(|| ("reply to", self.command.clone())));
-        match self
-            .expected_reply
-            .clone()
-            .zip(self.actual_reply.clone())
-            .filter(|_| !self.field.is_empty())
-        {
+        match self.whole_replies() {
             Some((expected, actual)) => {
-                let field =
-                    format!("{} is {}, and should be {}", self.field, self.actual, self.expected);
-                let field = if self.field.ends_with("fields") && !self.actual.starts_with('[') {
-                    format!("{}: {}", self.field, self.expected)
-                } else {
-                    field
+                let Finding { field, expected: due, actual: given, .. } = self;
+                let field = match self.fields_due() {
+                    Some(names) => format!("{field}: {names}"),
+                    None => format!("{field} is {given}, and should be {due}"),
                 };
+                let (expected, actual) = (expected.into(), actual.into());
                 lines.extend([("expected", expected), ("actual", actual), ("field", field)]);
             }
             None => {
@@ -81,12 +62,14 @@ impl Finding {
         lines
     }
 
-    /// The transcript and the difference, as they stand in a terminal or a code block.
+    /// The transcript and the difference, as they stand in a terminal.
     pub(super) fn evidence(&self) -> Vec<String> {
         let difference =
             self.difference().into_iter().map(|(label, text)| format!("{label:<9} {text}"));
-        let variants =
-            self.variants.iter().map(|variant| format!("{:<9} {}", "also", variant.steps));
+        let shown = self.variants.iter().take(MOST_VARIANTS).map(|variant| variant.steps.clone());
+        let others = self.variants.len().saturating_sub(MOST_VARIANTS);
+        let others = (others > 0).then(|| format!("in {}", counted(others, "more way")));
+        let variants = shown.chain(others).map(|text| format!("{:<9} {text}", "also"));
         self.transcript()
             .into_iter()
             .chain([String::new()])

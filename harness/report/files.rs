@@ -18,10 +18,12 @@ impl Report {
         })
     }
 
-    /// Writes `report.json`, `report.html`, `report.md`, `junit.xml` and `findings/NAME.yaml`.
+    /// Writes `report.json`, `report.html`, `report.md`, `junit.xml`, and for each finding
+    /// `findings/NAME.yaml` and `findings/NAME.md`.
     pub fn save(&self, folder: &Path) -> Result<()> {
         for finding in &self.findings {
-            finding.save_in(&folder.join("findings"))?;
+            let scenario = finding.save_in(&folder.join("findings"))?;
+            replace_file(&scenario.with_extension("md"), &self.issue(finding, 1))?;
         }
         self.fixes.iter().try_for_each(|fix| fix.save_in(&folder.join("fixed")).map(drop))?;
         let json =

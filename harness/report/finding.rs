@@ -198,13 +198,4 @@ impl Finding {
         self.variants.sort();
         self.variants.dedup_by(|a, b| (&a.trigger, &a.situations) == (&b.trigger, &b.situations));
     }
-
-    /// Whether it shows with this command, in a way whose situations `suit`.
-    #[cfg(feature = "cli")]
-    pub(super) fn concerns(&self, command: &str, suit: impl Fn(&[String]) -> bool) -> bool {
-        let variants = self.variants.iter().map(|variant| (&variant.trigger, &variant.situations));
-        variants
-            .chain([(&self.trigger, &self.situations)])
-            .any(|(trigger, situations)| trigger == command && suit(situations))
-    }
 }

@@ -1,15 +1,20 @@
-//! The report as one page that needs no other file and runs no script.
+//! The report as one page that needs no other file. Its script only filters and copies.
 
 use std::path::Path;
 
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Finding, Outcome, PendingRow, Reached, Report};
-use crate::triage::Class;
+use super::sections::{NO_LONGER_SHOWS, Section, Standing};
+use super::{Finding, Outcome, PendingRow, Report};
+use crate::text::printable;
+
+/// With more failures than this, all start folded.
+const MOST_OPEN: usize = 5;
 
 impl Report {
     pub(super) fn to_html(&self, folder: &Path) -> String {
+        let sections = self.sections();
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -18,48 +23,47 @@ impl Report {
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     title { "streamcheck: " (self.server) }
                     style { (PreEscaped(include_str!("report.css"))) }
+                    script type="module" { (PreEscaped(include_str!("report.js"))) }
                 }
                 body {
                     h1.(if self.passed() { "pass" } else { "fail" }) { (self.conclusion()) }
                     p { (self.subject()) "." br; (self.extent()) "." }
-                    ul.remarks { @for remark in self.fixed_lines().chain(self.remarks()) { li { (remark) } } }
-                    (self.conformance())
+                    ul.remarks { @for remark in self.remarks() { li { (remark) } } }
+                    nav {
+                        @for section in &sections { a href={ "#" (section.title) } { (section.title) " (" (section.len()) ")" } }
+                        a href="#Conformance" { "Conformance" }
+                        a href="#Situations" { "Situations" }
+                    }
+                    @if !sections.is_empty() { (filters(&sections)) }
+                    @for section in &sections { (self.section(section, folder)) }
                     (self.files())
-                    @if !self.findings.is_empty() { h2 { "Findings" } }
-                    @for finding in &self.findings { (self.finding(finding, folder)) }
-                    h2 { "Situations" }
-                    p { @for situation in &self.coverage.situations { (chip(&situation.description, situation.reached, None)) } }
+                    (self.conformance())
                 }
             }
         };
-        page.into_string()
+        // A reason from a known file, or a report that was read from one, may hold anything.
+        page.into_string().split('\n').map(printable).join("\n")
     }
 
-    /// A cell links to the worst finding that its command or option brings out.
-    fn conformance(&self) -> Markup {
-        let worst = |command: &str, suit: &dyn Fn(&[String]) -> bool| {
-            self.findings
-                .iter()
-                .find(|finding| finding.class != Class::Wording && finding.concerns(command, suit))
-        };
-        html! {
-            h2 { "Conformance" }
-            p { span.chip.pass { "conforms" } span.chip.fail { "diverges" } span.chip.known { "known divergence" } span.chip.unreached { "not reached" } }
-            div.columns { @for half in self.coverage.commands.chunks(self.coverage.commands.len().div_ceil(2).max(1)) { table {
-                tr { th { "Command" } th.number { "Steps" } th { "Features" } }
-                @for command in half { tr {
-                    td { code { (command.name) } }
-                    td.number { (command.steps) }
-                    td {
-                        @let plain = worst(&command.name, &|met| !command.options.iter().any(|option| met.contains(&option.name)));
-                        (chip("plain", if command.steps > 0 { Reached::Yes } else { Reached::No }, plain))
-                        @for option in &command.options {
-                            (chip(&option.description, option.reached, worst(&command.name, &|met| met.contains(&option.name))))
-                        }
-                    }
-                } }
-            } } }
-        }
+    /// Each finding is one line of the index until it is unfolded.
+    fn section(&self, section: &Section, folder: &Path) -> Markup {
+        let standing = section.standing.name();
+        let has_few = self.failures().count() <= MOST_OPEN;
+        html! { section id=(section.title) {
+            h2 { (section.title) }
+            @for finding in &section.findings {
+                @let (id, colour) = match section.standing {
+                    Standing::Fixed => (format!("fixed-{}", finding.name), "pass"),
+                    _ => (finding.name.clone(), finding.colour()),
+                };
+                details.finding id=(id) open[has_few && section.fails(finding)]
+                    data-class=(finding.class.name()) data-command=(finding.commands().join(",")) data-change=(standing) {
+                    summary { span.chip.(colour) { (finding.labels()) } strong { (finding.name) } span.about { (finding.summary) } }
+                    (self.finding(finding, section.standing, folder))
+                }
+            }
+            @for name in &section.names { p.finding data-change=(standing) { strong { (name) } " " (NO_LONGER_SHOWS) "." } }
+        } }
     }
 
     fn files(&self) -> Markup {
@@ -73,7 +77,7 @@ impl Report {
         } }
     }
 
-    fn finding(&self, finding: &Finding, folder: &Path) -> Markup {
+    fn finding(&self, finding: &Finding, standing: Standing, folder: &Path) -> Markup {
         let clients = finding
             .timeline
             .iter()
@@ -81,9 +85,12 @@ impl Report {
             .unique()
             .collect_vec();
         let pending = &finding.pending;
-        html! { details id=(finding.name) open[finding.fails] {
-            summary { span.chip.(standing(finding)) { (finding.labels()) } strong { (finding.name) } }
-            p { (finding.summary) ". " (finding.reason.as_deref().unwrap_or_default()) " "
+        html! {
+            p.actions {
+                (copy_button("Copy commands", &finding.transcript().join("\n")))
+                @if standing != Standing::Fixed { (copy_button("Copy as an issue", &self.issue(finding, 2))) }
+            }
+            p { @if standing == Standing::Fixed { "This is what the old build does. " } (finding.reason.as_deref().unwrap_or_default()) " "
                 @if let Some(link) = finding.link.as_ref().filter(|link| link.starts_with("https://")) { a href=(link) { "Upstream report" } } }
             @for line in &finding.setup { p { code { (line) } } }
             (finding.race_timeline())
@@ -107,21 +114,34 @@ impl Report {
                 @if let Some(actual) = &pending.actual { (rows("PEL after, actual", actual, &pending.expected)) }
             } }
             @if let Some(command) = self.replay_command(finding, Some(folder)) { pre { (command) } }
-        } }
+        }
     }
 }
 
-fn standing(finding: &Finding) -> &'static str {
-    if finding.fails { "fail" } else { "known" }
+/// They stay hidden where no script runs.
+fn filters(sections: &[Section]) -> Markup {
+    let findings = || sections.iter().flat_map(|section| &section.findings);
+    let classes =
+        findings().map(|finding| finding.class).sorted().dedup().map(|class| class.name());
+    let commands = findings().flat_map(|finding| finding.commands()).sorted().dedup();
+    let changes = sections.iter().map(|section| section.standing.name());
+    let lists = [
+        ("Class", classes.collect_vec()),
+        ("Command", commands.collect()),
+        ("Change", changes.collect()),
+    ];
+    html! { form #filters hidden {
+        @for (label, values) in lists { label { (label) select name=(label.to_lowercase()) {
+            option value="" { "all" }
+            @for value in values { option { (value) } }
+        } } }
+        label { "Text" input name="text" type="search"; }
+        output name="count" {}
+    } }
 }
 
-fn chip(label: &str, reached: Reached, finding: Option<&Finding>) -> Markup {
-    html! { @match (finding, reached) {
-        (Some(finding), _) => a.chip.(standing(finding)) href={ "#" (finding.name) } title=(finding.summary) { (label) },
-        (None, Reached::Yes) => span.chip.pass { (label) },
-        (None, Reached::No) => span.chip.unreached title="not reached" { (label) },
-        (None, Reached::Off) => span.chip.unreached.off title="switched off or unavailable" { (label) },
-    } }
+fn copy_button(label: &str, text: &str) -> Markup {
+    html! { button type="button" data-copy={ (text.trim_end()) "\n" } hidden { (label) } }
 }
 
 /// The rows that `other` lacks are marked.

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use super::sections::Standing;
 use super::{Finding, Outcome, Report, Status};
 use crate::text::printable;
 
@@ -23,22 +24,27 @@ impl Report {
             };
             ("scenarios", file.name.clone(), status)
         });
-        let is_of_file = |finding: &Finding| finding.source.is_some();
-        let findings =
-            self.findings.iter().filter(|finding| !is_of_file(finding)).map(|finding| {
-                (finding.class.name(), finding.name.clone(), status_of(vec![finding]))
+        let findings = self.sections().into_iter().flat_map(|section| {
+            let is_fix = section.standing == Standing::Fixed;
+            let unfiled = section.findings.into_iter().filter(|finding| finding.source.is_none());
+            let fix = |name: &str| ("fixed", name.to_owned(), TestCaseStatus::success());
+            let findings = unfiled.map(move |finding| match is_fix {
+                true => fix(&finding.name),
+                false => (finding.class.name(), finding.name.clone(), status_of(vec![finding])),
             });
+            findings.chain(section.names.into_iter().map(fix))
+        });
         let sound = self.coverage.commands.iter().filter(|command| {
             self.seed.is_some()
                 && command.steps > 0
-                && self.findings.iter().all(|finding| !finding.concerns(&command.name, |_| true))
+                && !self.findings.iter().flat_map(Finding::commands).contains(&&*command.name)
         });
         let commands =
             sound.map(|command| ("commands", command.name.clone(), TestCaseStatus::success()));
         let run = (self.status() == Status::Inconclusive).then(|| {
             ("run", "conclusive".into(), unsuccessful(NonSuccessKind::Error, &self.conclusion()))
         });
-        for (class, name, status) in files.chain(findings).chain(commands).chain(run) {
+        for (class, name, status) in findings.chain(files).chain(commands).chain(run) {
             let mut case = TestCase::new(printable(name), status);
             case.set_classname(class);
             suite.add_test_case(case);

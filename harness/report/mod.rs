@@ -1,5 +1,7 @@
 //! What a run found, as data, and the forms in which it is shown.
 
+#[cfg(feature = "cli")]
+mod conformance;
 mod coverage;
 mod evidence;
 #[cfg(feature = "cli")]
@@ -7,12 +9,15 @@ mod files;
 mod finding;
 #[cfg(feature = "cli")]
 mod html;
+mod issue;
 #[cfg(feature = "cli")]
 mod junit;
 mod markdown;
 mod merge;
 mod race;
+mod sections;
 mod terminal;
+mod transcript;
 
 use std::path::Path;
 
@@ -245,14 +250,6 @@ impl Report {
         let untested = (!self.untested.is_empty())
             .then(|| format!("Faults kept the search from testing: {}.", self.untested.join("; ")));
         stopped.chain(unmet).skip(is_said.into()).chain(untested).chain(self.notes.iter().cloned())
-    }
-
-    /// A line for each fault that the build before had, and this one has not.
-    fn fixed_lines(&self) -> impl Iterator<Item = String> {
-        self.fixed.iter().map(|name| match self.fixes.iter().find(|fix| fix.name == *name) {
-            Some(fix) => format!("Fixed: {name}: {}.", fix.summary),
-            None => format!("Fixed: {name} no longer shows; --update-known takes it out of the known divergences."),
-        })
     }
 
     pub(crate) fn add_note(&mut self, note: String) {

@@ -5,41 +5,29 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use super::sections::{NO_LONGER_SHOWS, Section, Standing};
 use super::{Finding, Outcome, Report};
 use crate::text::{counted, printable};
-use crate::triage::Change;
+
+/// The other failures get a line each.
+const MOST_IN_FULL: usize = 5;
 
 impl Report {
-    /// The terminal summary. With the folder that the report was saved in, each finding has the
-    /// command that replays it.
+    /// The terminal summary. With the folder that the report was saved in, each of the worst
+    /// findings has the command that replays it.
     pub fn to_text(&self, folder: Option<&Path>) -> String {
-        let mut lines = Vec::new();
-        for finding in self.failures() {
-            lines.extend(finding.lines());
-            lines.extend(
-                self.replay_command(finding, folder)
-                    .into_iter()
-                    .flat_map(|command| [String::new(), format!("  {command}")]),
-            );
-            lines.push(String::new());
+        let (mut lines, mut room) = (Vec::new(), MOST_IN_FULL);
+        for section in self.sections() {
+            lines.extend(self.section_lines(&section, &mut room, folder));
         }
-        let (inherited, others): (Vec<_>, Vec<_>) = self
-            .findings
-            .iter()
-            .filter(|finding| !finding.fails)
-            .partition(|finding| finding.change == Some(Change::Inherited));
-        let minor = others.into_iter().map(|finding| {
-            let label = match finding.change {
-                Some(Change::Changed) => "changed",
-                _ if finding.known => "known",
-                _ => "minor",
-            };
-            format!("{label:<8}{}: {}", finding.name, finding.summary)
-        });
-        let inherited = (!inherited.is_empty()).then(|| {
-            format!("Inherited: {}, which the report lists.", counted(inherited.len(), "finding"))
-        });
-        let minor = self.fixed_lines().chain(minor).chain(inherited);
+        if self.failures().count() > MOST_IN_FULL {
+            let page = folder.map(|folder| folder.join("report.html").display().to_string());
+            lines.extend(
+                page.map(|page| [format!("Each is in full in {page}."), String::new()])
+                    .into_iter()
+                    .flatten(),
+            );
+        }
         let files =
             self.scenarios.iter().filter(|file| file.outcome != Outcome::Passed).map(|file| {
                 let detail = [file.detail.clone(), file.findings.join(", ")].concat();
@@ -52,15 +40,51 @@ impl Report {
             });
         let coverage =
             if self.seed.is_some() { self.coverage.sentences() } else { Vec::new() }.into_iter();
-        for section in
-            [minor.collect_vec(), files.collect(), coverage.chain(self.remarks()).collect()]
-        {
-            lines.extend(section.iter().cloned().chain(section.first().map(|_| String::new())));
-        }
+        lines.extend(paragraph(files.collect()));
+        lines.extend(paragraph(coverage.chain(self.remarks()).collect()));
         lines.extend(self.file_totals());
         lines.extend([format!("{}.", self.extent()), format!("{}.", self.conclusion())]);
         // A report that was read from a file may hold anything.
         lines.iter().map(printable).join("\n")
+    }
+
+    /// Failures are shown in full while there is `room`.
+    fn section_lines(
+        &self,
+        section: &Section,
+        room: &mut usize,
+        folder: Option<&Path>,
+    ) -> Vec<String> {
+        let (mut in_full, mut in_brief, mut inherited) = (Vec::new(), Vec::new(), 0);
+        for finding in &section.findings {
+            let Finding { name, summary, .. } = finding;
+            match section.standing {
+                _ if section.fails(finding) && *room > 0 => {
+                    *room -= 1;
+                    let command = self.replay_command(finding, folder);
+                    in_full.extend(paragraph(finding.lines()));
+                    in_full.extend(paragraph(Vec::from_iter(command.map(|it| format!("  {it}")))));
+                }
+                _ if section.fails(finding) => {
+                    in_brief.push(format!("{}: {summary}", finding.heading()))
+                }
+                Standing::Fixed => in_brief.push(format!("Fixed: {name}: {summary}.")),
+                Standing::Inherited => inherited += 1,
+                Standing::Regression => {
+                    in_brief.push(format!("minor   {name}: {summary} (regression)"))
+                }
+                other => in_brief.push(format!("{:<8}{name}: {summary}", other.name())),
+            }
+        }
+        in_brief
+            .extend(section.names.iter().map(|name| format!("Fixed: {name} {NO_LONGER_SHOWS}.")));
+        if inherited > 0 {
+            in_brief.push(format!(
+                "Inherited: {}, which the report lists.",
+                counted(inherited, "finding")
+            ));
+        }
+        [in_full, paragraph(in_brief)].concat()
     }
 
     pub(super) fn file_totals(&self) -> Option<String> {
@@ -81,10 +105,19 @@ impl Report {
     }
 }
 
+/// The lines with a blank one after them, if there are any.
+fn paragraph(mut lines: Vec<String>) -> Vec<String> {
+    lines.extend(lines.first().map(|_| String::new()));
+    lines
+}
+
 impl Finding {
+    fn heading(&self) -> String {
+        format!("FAIL {} ({})", self.name, self.labels())
+    }
+
     fn lines(&self) -> Vec<String> {
-        let mut lines =
-            vec![format!("FAIL {} ({})", self.name, self.labels()), format!("  {}.", self.summary)];
+        let mut lines = vec![self.heading(), format!("  {}.", self.summary)];
         lines.extend(self.source.iter().map(|(file, line)| format!("  at {file}:{line}")));
         lines.extend(self.log.iter().map(|log| format!("  The server's last output is in {log}.")));
         lines.extend(self.link.iter().map(|link| format!("  {link}")));

@@ -26,7 +26,7 @@ impl Run {
         self.command.key_positions(&self.plain_words())
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = &Bytes> {
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &Bytes> {
         self.words[self.key_range()].iter().filter_map(Word::text)
     }
 
@@ -44,34 +44,16 @@ impl Run {
 
     /// Where the ID of an XADD stands, after the options.
     pub(super) fn new_id_position(&self) -> Option<usize> {
-        const OPTIONS: [(&str, usize); 9] = [
-            ("NOMKSTREAM", 0),
-            ("KEEPREF", 0),
-            ("DELREF", 0),
-            ("ACKED", 0),
-            ("MAXLEN", 1),
-            ("MINID", 1),
-            ("LIMIT", 1),
-            ("IDMPAUTO", 1),
-            ("IDMP", 2),
-        ];
         if self.command != Command::Xadd {
             return None;
         }
-        let mut at = 2;
-        while let Some((_, values)) = OPTIONS.iter().find(|(name, _)| self.has_at(at, name)) {
-            at += 1 + values + usize::from(self.has_at(at + 1, "~") || self.has_at(at + 1, "="));
-        }
+        let at = self.words.len() - self.command.read(&self.plain_words()).tail().len();
         (at < self.words.len()).then_some(at)
     }
 
     /// Whether it is an XADD that leaves the whole ID to the server.
     pub(super) fn has_auto_id(&self) -> bool {
-        self.new_id_position().is_some_and(|at| self.has_at(at, "*"))
-    }
-
-    fn has_at(&self, at: usize, keyword: &str) -> bool {
-        self.words.get(at).is_some_and(|word| word.is(keyword))
+        self.new_id_position().is_some_and(|at| self.words[at].is("*"))
     }
 }
 

@@ -229,6 +229,18 @@ fn a_printed_finding_is_read_with_its_comments() {
 }
 
 #[test]
+fn an_echo_is_a_comment_for_redis_cli() {
+    let text = r##"XADD s * f v
+ECHO "# the reply is called id1 below"
+ECHO "# advance: 5s"
+BLPOP just-waiting 5
+ECHO "# on the connection c1"
+ECHO "advance: 1s"
+XDEL s ${id1}"##;
+    assert_eq!(steps(text), "XADD s * f v as id1 | advance: 5s | c1: XDEL s ${id1}");
+}
+
+#[test]
 fn a_capture_has_its_clients_and_its_ids() {
     // The second ID is from just before the millisecond in which its line was written.
     let text = monitor(&[

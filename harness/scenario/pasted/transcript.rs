@@ -27,6 +27,8 @@ pub struct Transcript {
     line: usize,
     frame: Frame,
     replies: Replies,
+    /// A comment has given a reply a name, so `${name}` counts from there on.
+    has_names: bool,
     /// Whether the steps are from MONITOR, once there is a step.
     is_capture: Option<bool>,
 }
@@ -102,7 +104,9 @@ impl Transcript {
     }
 
     fn typed(&mut self, command: &str, client: Name, witness: Witness) -> Result<(), String> {
-        let (words, remark) = typed_words(command, Setting::Text)?;
+        let is_named = self.has_names && command.contains("${");
+        let (words, remark) =
+            typed_words(command, if is_named { Setting::Yaml } else { Setting::Text })?;
         self.command(words, client, witness)?;
         self.replies.remark(remark, &mut self.entries);
         Ok(())
@@ -138,11 +142,13 @@ impl Transcript {
                     "the first steps are left out here; replay the finding's .yaml file".into()
                 );
             }
+            ["the", "reply", "is", "called", name, "below"] if is_name(name) => {
+                self.last_run()?.bind = Some(name.into());
+                self.has_names = true;
+                return Ok(());
+            }
             _ if text == "the connection drops before the reply is read" => {
-                let Some(Entry { step: Step::Run(run), .. }) = self.entries.last_mut() else {
-                    return Err("no command comes just before this line".into());
-                };
-                run.unread = true;
+                self.last_run()?.unread = true;
                 return Ok(());
             }
             _ => {
@@ -151,6 +157,13 @@ impl Transcript {
             }
         };
         self.push(step, false)
+    }
+
+    fn last_run(&mut self) -> Result<&mut Run, String> {
+        match self.entries.last_mut() {
+            Some(Entry { step: Step::Run(run), .. }) => Ok(run),
+            _ => Err("no command comes just before this line".into()),
+        }
     }
 
     fn shell(&mut self, text: &str) -> Result<(), String> {
@@ -233,6 +246,10 @@ impl Transcript {
     ) -> Result<(), String> {
         let text = |word: &Word| String::from_utf8_lossy(&word.literal_part()).into_owned();
         match words {
+            // A finding is printed for redis-cli, which has no comments.
+            [echo, note] if echo.is("ECHO") && text(note).starts_with("# ") => {
+                return self.comment(&text(note)[2..]);
+            }
             [select, database, ..] if select.is("SELECT") => {
                 self.sources.select(client, &text(database))
             }
