@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use streamcheck_model::{Bugs, Protocol};
 
-use super::ledger::Purpose;
+use super::leads::Purpose;
 use super::shared::Campaign;
 use crate::Result;
 use crate::history::Trial;

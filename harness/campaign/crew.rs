@@ -59,7 +59,7 @@ fn wanted(campaign: &Campaign) -> usize {
     let server = &session.build.capabilities;
     let is_faulty = || {
         let ledger = campaign.ledger();
-        ledger.has_leads() || !ledger.detours.is_empty()
+        !ledger.leads.is_empty() || !ledger.detours.is_empty()
     };
     let never_waits =
         server.in_process || (server.in_order && (campaign.search.fail_fast || !is_faulty()));

@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use streamcheck_model::Bugs;
+use streamcheck_model::{Bugs, Situations};
 
 use super::base::Comparison;
 use super::known::Corpus;
-use super::ledger::{Lead, Purpose};
+use super::leads::{Lead, Purpose};
 use super::races::race;
 use super::shared::Campaign;
+use super::steering::too_costly;
 use crate::Result;
 use crate::generate::{BATCH, Generator};
 use crate::history::Trial;
@@ -44,23 +45,12 @@ impl<'a> Job<'a> {
 
     pub fn search(&mut self) -> Halted<()> {
         let campaign = self.campaign;
-        loop {
-            self.follow_leads()?;
-            match campaign.next_batch() {
-                Some(numbers) => {
-                    self.run_batch(&numbers)?;
-                    race(
-                        campaign,
-                        &mut self.lab,
-                        self.base.as_mut().map(|base| &mut base.lab),
-                        &numbers,
-                    )?;
-                }
-                None if !campaign.ledger().has_leads() || campaign.is_over() => return Ok(()),
-                // What is left may be the fault that another job is on to.
-                None => std::thread::sleep(Duration::from_millis(2)),
-            }
+        self.follow_leads(false)?;
+        while let Some(numbers) = campaign.next_batch() {
+            self.run_batch(&numbers)?;
+            race(campaign, &mut self.lab, self.base.as_mut().map(|base| &mut base.lab), &numbers)?;
         }
+        self.finish_leads()
     }
 
     fn run_batch(&mut self, mut numbers: &[u64]) -> Halted<()> {
@@ -69,15 +59,15 @@ impl<'a> Job<'a> {
         while let Some(now) =
             numbers.split_off(..self.stride.min(numbers.len())).filter(|now| !now.is_empty())
         {
-            let (detours, hazards) = {
+            let (detours, hazards, disruptions) = {
                 let ledger = campaign.ledger();
-                (ledger.detours.clone(), ledger.hazards)
+                (ledger.detours.clone(), ledger.hazards, search.faults - too_costly(&ledger))
             };
             let server = &campaign.capabilities;
             let generator = Generator {
                 seed: search.seed,
                 server,
-                disruptions: search.faults,
+                disruptions,
                 reads: self.reads,
                 detours: &detours,
                 hazards,
@@ -104,8 +94,12 @@ impl<'a> Job<'a> {
                 .map(|(number, _)| *number)
                 .collect_vec();
             self.examine(ran.into_iter().flatten().collect(), true)?;
-            self.follow_leads()?;
-            campaign.ledger().retries.extend(cut_short);
+            let mut ledger = campaign.ledger();
+            ledger.retries.extend(cut_short);
+            ledger.effort.searching += started.elapsed();
+            ledger.effort.recovering += if is_plain { Duration::ZERO } else { started.elapsed() };
+            drop(ledger);
+            self.follow_leads(false)?;
             if campaign.is_out_of_time() || campaign.is_over() {
                 break;
             }
@@ -212,25 +206,30 @@ impl<'a> Job<'a> {
         }
     }
 
-    pub fn follow_leads(&mut self) -> Halted<()> {
+    /// Follows every lead, once there is nothing more to search.
+    pub fn finish_leads(&mut self) -> Halted<()> {
+        loop {
+            self.follow_leads(true)?;
+            if self.campaign.is_over() || self.campaign.ledger().leads.is_empty() {
+                return Ok(());
+            }
+            // What is left may be the fault that another job is on to.
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    pub fn follow_leads(&mut self, is_search_over: bool) -> Halted<()> {
         let campaign = self.campaign;
         self.note_incidents();
-        while !campaign.is_over() {
-            let lead = {
-                let mut ledger = campaign.ledger();
-                // Only one finding is wanted, so only one is shrunk.
-                if campaign.search.fail_fast && !ledger.claims.is_empty() {
-                    None
-                } else {
-                    ledger.take_lead()
-                }
-            };
-            let Some(lead) = lead else { break };
+        while let Some(lead) = campaign.next_lead(is_search_over) {
             let is_inherited = lead.purpose == Purpose::Fault && self.base.is_some();
             let (started, is_wanted) =
                 (Instant::now(), !is_inherited || self.has_time_for(&lead.sighting));
-            let outcome = if is_wanted { self.pursue(&lead) } else { Ok(()) };
-            campaign.ledger().claims.remove(&lead.claim());
+            let outcome = if is_wanted { self.pursue(&lead) } else { Ok(Situations::all()) };
+            let mut ledger = campaign.ledger();
+            ledger.leads.give_back(&lead, *outcome.as_ref().unwrap_or(&Situations::all()));
+            ledger.effort.investigating += started.elapsed();
+            drop(ledger);
             if let (Some(base), true) = (&mut self.base, is_inherited) {
                 base.spent_on_inherited += started.elapsed();
             }
@@ -240,7 +239,8 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    fn pursue(&mut self, Lead { purpose, sighting }: &Lead) -> Halted<()> {
+    /// Tells which situations the fault turned out to need.
+    fn pursue(&mut self, Lead { purpose, sighting }: &Lead) -> Halted<Situations> {
         let (campaign, mut so_far) = (self.campaign, None);
         let mut shrink_time = campaign.shrink_time();
         let known = campaign.ledger().known(*purpose);
@@ -265,11 +265,13 @@ impl<'a> Job<'a> {
             Ok(found) => (found, Ok(())),
             Err(halt) => (so_far, Err(halt)),
         };
+        let needed =
+            found.as_ref().map_or(Situations::all(), |found| found.witness.signature.telling());
         if let Some(mut found) = found {
             found.is_worse |= sighting.is_worse;
             campaign.record(*purpose, found);
         }
-        halt
+        halt.map(|()| needed)
     }
 
     /// The purpose of what the new build does outside any case that the old one runs too.
@@ -314,7 +316,7 @@ impl<'a> Job<'a> {
             match shown {
                 Some(shown) => campaign
                     .record(Purpose::Fault, Found::new(&shown, Signature::of(&shown.divergence))),
-                None => self.pursue(&Lead { purpose: Purpose::Fault, sighting })?,
+                None => _ = self.pursue(&Lead { purpose: Purpose::Fault, sighting })?,
             }
         }
         self.note_incidents();

@@ -7,6 +7,7 @@ mod crew;
 mod findings;
 mod job;
 mod known;
+mod leads;
 mod ledger;
 mod races;
 mod record;

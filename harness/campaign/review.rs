@@ -9,7 +9,7 @@ use streamcheck_model::Bugs;
 
 use super::job::Job;
 use super::known::{Baseline, Corpus, RecordedFault};
-use super::ledger::Purpose;
+use super::leads::Purpose;
 use super::steering::detour_around;
 use crate::history::Trial;
 use crate::investigate::{Control, Found, Inquiry, Lab, Sighting, unpoisoned};
@@ -149,13 +149,9 @@ impl<'a> Review<'a> {
                 }
             }
             campaign.ledger().tally.merge(&tally);
-            job.follow_leads()?;
+            job.follow_leads(false)?;
         }
-        while campaign.ledger().has_leads() && !campaign.is_over() {
-            job.follow_leads()?;
-            std::thread::sleep(std::time::Duration::from_millis(2));
-        }
-        Ok(())
+        job.finish_leads()
     }
 
     fn compare(

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use streamcheck_model::Bugs;
 
-use super::ledger::{Ledger, Purpose};
+use super::leads::{Lead, Purpose};
+use super::ledger::Ledger;
 use super::search::{Budget, Progress, Search};
 use super::session::Session;
 use super::steering::detour_around;
@@ -88,7 +89,8 @@ impl<'a> Campaign<'a> {
 
     /// How long one finding may be shrunk for. Most need a fraction of a second.
     pub fn shrink_time(&self) -> Option<Duration> {
-        let later = Duration::from_secs(10).min(self.time_left().saturating_add(Duration::from_millis(500)));
+        let later = Duration::from_secs(10)
+            .min(self.time_left().saturating_add(Duration::from_millis(500)));
         self.search
             .shrink
             .then(|| if self.ledger().has_failure { later } else { Duration::from_secs(20) })
@@ -109,6 +111,20 @@ impl<'a> Campaign<'a> {
         (!batch.is_empty()).then_some(batch)
     }
 
+    /// The next sighting to look into, unless it is the search's turn.
+    pub fn next_lead(&self, is_search_over: bool) -> Option<Lead> {
+        if self.is_over() {
+            return None;
+        }
+        let mut ledger = self.ledger();
+        // Only one finding is wanted, so only one is shrunk.
+        if self.search.fail_fast && ledger.leads.is_any_taken() {
+            return None;
+        }
+        let has_share_left = ledger.effort.investigating <= ledger.effort.searching;
+        ledger.take_lead(is_search_over || has_share_left)
+    }
+
     /// Queues a sighting. A bug that fails nothing should not hold up the search for those that do.
     pub fn add_lead(&self, purpose: Purpose, sighting: Sighting) {
         let mut ledger = self.ledger();
@@ -122,7 +138,10 @@ impl<'a> Campaign<'a> {
                     ledger.postponed.push(sighting);
                 }
             }
-            _ => ledger.add_lead(purpose, sighting),
+            _ => {
+                let is_settled = ledger.has_failure || self.session.options.update_known;
+                ledger.leads.add(Lead { purpose, sighting }, is_settled);
+            }
         }
     }
 

@@ -1,8 +1,10 @@
 //! Keeping the search away from faults that end a case, at as little cost in coverage as can be.
 
+use enumset::EnumSet;
 use streamcheck_model::{Command, Situation};
 
-use crate::generate::Detour;
+use super::ledger::{Effort, Ledger};
+use crate::generate::{Detour, Disruption};
 use crate::judge::{Mismatch, Place};
 use crate::plan::{Actor, Trigger};
 use crate::triage::Witness;
@@ -24,6 +26,17 @@ pub fn detour_around(witness: &Witness) -> Option<Detour> {
         (false, true) => 60,
     };
     Some(Detour { trigger: signature.trigger, error: signature.error.clone(), percent_ahead })
+}
+
+/// Once there are faults to tell apart, slow restarts are kept to a share of the search.
+pub fn too_costly(ledger: &Ledger) -> EnumSet<Disruption> {
+    let Effort { searching, recovering, .. } = ledger.effort;
+    let is_faulty = ledger.found.iter().any(|found| found.witness.signature.bug.is_none());
+    if is_faulty && recovering > searching / 5 {
+        Disruption::Recover.into()
+    } else {
+        EnumSet::empty()
+    }
 }
 
 /// Nothing can be tested without these steps.

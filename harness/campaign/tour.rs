@@ -6,7 +6,7 @@ use itertools::Itertools;
 use streamcheck_model::Bugs;
 
 use super::job::Job;
-use super::ledger::Purpose;
+use super::leads::Purpose;
 use crate::generate::{cut_short, tour};
 use crate::history::Trial;
 use crate::investigate::{Found, Sighting};

@@ -75,8 +75,7 @@ impl Cause {
     }
 
     pub fn of(trigger: Trigger, error: Option<&str>, place: &Place, mismatch: &Mismatch) -> Cause {
-        let telling: Situations =
-            (trigger.situations - ORDINARY).iter().filter(|one| !one.is_routine()).collect();
+        let telling = telling(trigger);
         let options: Situations = telling.iter().filter(|one| one.is_option()).collect();
         let own = |situations, effect: String| Cause {
             code: code(trigger),
@@ -215,6 +214,10 @@ impl Cause {
         let name = slug(&format!("{} {} {}", self.code, names(self.situations), self.effect));
         if name == "lag" { "lag-wrong".into() } else { name }
     }
+}
+
+pub fn telling(trigger: Trigger) -> Situations {
+    (trigger.situations - ORDINARY).iter().filter(|one| !one.is_routine()).collect()
 }
 
 /// Commands that servers build on the same code count as one.

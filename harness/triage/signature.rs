@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use streamcheck_model::{Bug, Situation, Situations};
 
-use super::cause::Cause;
+use super::cause::{Cause, telling};
 use crate::judge::{Divergence, Mismatch, Place};
 use crate::plan::{Act, Actor, Trigger};
 
@@ -74,6 +74,11 @@ impl Signature {
             Kinship::Covers => covers,
             Kinship::Explains => covers || self.cause().explains(&other.cause()),
         }
+    }
+
+    /// The situations of its trigger that could be the reason for a mistake.
+    pub fn telling(&self) -> Situations {
+        telling(self.trigger)
     }
 
     /// The name of its likely cause.
