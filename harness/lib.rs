@@ -49,6 +49,8 @@ mod report;
 
 mod investigate;
 
+mod race;
+
 mod campaign;
 
 mod testing;
@@ -61,8 +63,8 @@ pub use error::{Error, Result};
 pub use generate::Disruption;
 pub use net::TlsFiles;
 pub use report::{
-    CommandCoverage, Coverage, Event, Feature, Finding, Outcome, PendingLists, PendingRow, Reached,
-    Replayed, Report, Status, Variant,
+    CommandCoverage, Coverage, Event, Feature, Finding, Outcome, PendingLists, PendingRow,
+    RaceCall, RaceCounts, RaceEvidence, Reached, Replayed, Report, Status, Variant,
 };
 pub use scenario::{
     Mistake, Race, Run, Scenario, ScenarioFile, Step, built_in, load, parse_duration,

@@ -9,7 +9,7 @@ use streamcheck_model::{Bugs, Situations};
 use super::base::Comparison;
 use super::known::Corpus;
 use super::leads::{Lead, Purpose};
-use super::races::race;
+use super::races::Races;
 use super::shared::Campaign;
 use super::steering::too_costly;
 use crate::Result;
@@ -27,6 +27,7 @@ pub struct Job<'a> {
     pub campaign: &'a Campaign<'a>,
     pub lab: Lab<'a>,
     pub base: Option<Comparison<'a>>,
+    pub races: Races,
     /// Sparse reads are the quicker until most cases have to be run again with close ones.
     reads: Reads,
     /// So many cases are run at once, which keeps a slow server from overrunning the budget.
@@ -40,7 +41,7 @@ impl<'a> Job<'a> {
             (Lab::new(&session.build)?, session.base.as_ref().map(Comparison::new).transpose()?);
         let reads = if session.options.update_known { Reads::CLOSE } else { Reads::Sparse };
         let stride = if lab.capabilities().in_order { BATCH as usize } else { 8 };
-        Ok(Job { campaign, lab, base, reads, stride })
+        Ok(Job { campaign, lab, base, races: Races::default(), reads, stride })
     }
 
     pub fn search(&mut self) -> Halted<()> {
@@ -48,8 +49,9 @@ impl<'a> Job<'a> {
         self.follow_leads(false)?;
         while let Some(numbers) = campaign.next_batch() {
             self.run_batch(&numbers)?;
-            race(campaign, &mut self.lab, self.base.as_mut().map(|base| &mut base.lab), &numbers)?;
+            self.race(numbers[0])?;
         }
+        self.try_lessons()?;
         self.finish_leads()
     }
 

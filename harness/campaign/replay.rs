@@ -14,15 +14,21 @@ use crate::generate::BATCH;
 use crate::history::Trial;
 use crate::investigate::{Control, Found, Inquiry, Lab, Sighting};
 use crate::judge::{Mismatch, Verdict, broken_pins};
-use crate::plan::{Plan, Reads, Unrunnable};
+use crate::plan::{Capabilities, Plan, Reads, Unrunnable};
+use crate::race::{Arena, Contest, Program, Pursuit};
 use crate::report::{Outcome, Replayed, Report, Tally};
 use crate::run::{Case, Halt, Halted, Pace};
-use crate::scenario::{Mistake, Scenario, ScenarioFile, built_in};
+use crate::scenario::{Mistake, Scenario, ScenarioFile, Step, built_in};
 use crate::text::counted;
 use crate::triage::Signature;
 
 /// A scenario is not searched for more faults than this.
 const MOST_FINDINGS: usize = 12;
+
+/// For a race whose file does not say.
+const USUAL_TRIES: u64 = 1000;
+
+type Planned<T> = std::result::Result<T, Unrunnable>;
 
 struct Replay<'s> {
     session: &'s Session,
@@ -93,7 +99,15 @@ impl Session {
 
     /// Why this server cannot run a scenario, if it cannot.
     pub fn skip_reason(&self, scenario: &Scenario) -> Option<String> {
-        match Plan::new(scenario, &self.build.capabilities, Reads::AroundLast(None)) {
+        let server = &self.build.capabilities;
+        let planned = if scenario.has_race() {
+            let is_open =
+                Lab::new(&self.build).is_ok_and(|mut lab| Arena::new(&mut lab, 0).is_open());
+            race_program(scenario, server, is_open).map(drop)
+        } else {
+            Plan::new(scenario, server, Reads::AroundLast(None)).map(drop)
+        };
+        match planned {
             Err(Unrunnable::NotMeant(why) | Unrunnable::Unavailable(why)) => Some(why),
             _ => None,
         }
@@ -110,7 +124,13 @@ impl Replay<'_> {
                 baseline.faults().into_iter().map(|fault| fault.witness.signature).collect();
         }
         for chunk in &files.chunks(BATCH as usize) {
-            let planned = chunk.filter_map(|file| self.plan(file)).collect_vec();
+            let is_repeated = |file: &Result<ScenarioFile>| {
+                file.as_ref()
+                    .is_ok_and(|file| file.scenario.has_race() || file.scenario.tries.is_some())
+            };
+            let (repeated, others): (Vec<_>, Vec<_>) = chunk.partition(is_repeated);
+            let planned =
+                others.into_iter().filter_map(|file| self.plan(file, plan_case)).collect_vec();
             let (files, cases): (Vec<_>, Vec<_>) =
                 planned.into_iter().map(|(file, cases)| ((file, cases.len()), cases)).unzip();
             let (mut cases, mut trials) =
@@ -133,21 +153,89 @@ impl Replay<'_> {
                 }
                 self.conclude(file, &found, undecided);
             }
+            for file in repeated.into_iter().flatten() {
+                if file.scenario.has_race() { self.race(file)? } else { self.repeat(file)? }
+            }
         }
         Ok(())
     }
 
+    /// Runs a file with no race until a try goes wrong, or it has had its `tries`.
+    fn repeat(&mut self, file: ScenarioFile) -> Halted<()> {
+        let Some((file, cases)) = self.plan(Ok(file), plan_case) else { return Ok(()) };
+        let tries = file.scenario.tries.map_or(1, |tries| tries as usize).max(cases.len());
+        let (mut cases, mut found, mut undecided) =
+            (cases.iter().cycle().take(tries), Vec::new(), None);
+        while !found.iter().any(|found| self.session.fails(found))
+            && let group @ [_, ..] =
+                &next_group(&mut cases.by_ref().take(BATCH as usize).cloned().peekable())[..]
+        {
+            for trial in
+                self.lab.run_all(group.to_vec(), Pace::watching(self.lab.capabilities()))?
+            {
+                undecided = self.examine(&file, trial, &mut found)?.or(undecided);
+            }
+        }
+        self.conclude(file, &found, undecided);
+        Ok(())
+    }
+
+    /// Races until a try goes wrong. The protocols share the file's `tries`.
+    fn race(&mut self, file: ScenarioFile) -> Halted<()> {
+        let is_open = Arena::new(&mut self.lab, 0).is_open();
+        let plan =
+            |scenario: Scenario, server: &Capabilities| race_program(&scenario, server, is_open);
+        let Some((file, programs)) = self.plan(Ok(file), plan) else { return Ok(()) };
+        let tries = file.scenario.tries.unwrap_or(USUAL_TRIES).div_ceil(programs.len() as u64);
+        let (mut found, mut undecided) = (Vec::new(), None);
+        for mut contest in programs.into_iter().map(Contest::new) {
+            let mut arena = Arena::new(&mut self.lab, rand::random());
+            let mut pursuit = Pursuit {
+                arena: &mut arena,
+                time: self.shrink_time.map(|time| time / 4),
+                lessons: Vec::new(),
+            };
+            let own = pursuit.replay(&mut contest, tries)?;
+            self.tally.races.add(contest.rate.into());
+            self.tally.cases += 1;
+            self.tally.steps += file.scenario.steps.len() as u64;
+            for (scenario, origins) in &contest.lessons {
+                let lines = origins.iter().map(|&step| file.line(step)).collect();
+                let in_turns = ScenarioFile { scenario: scenario.clone(), lines, ..file.clone() };
+                let pace = Pace::watching(self.lab.capabilities());
+                if let Some(trial) =
+                    self.lab.run_one(scenario, Reads::thorough(scenario.steps.len()), pace)?
+                {
+                    self.examine(&in_turns, trial, &mut found)?;
+                }
+            }
+            undecided = contest.why_undecided(!found.is_empty()).or(undecided);
+            if let Some(mut own) = own {
+                let race =
+                    file.scenario.steps.iter().position(|step| matches!(step, Step::Race(_)));
+                own.finding.source = Some((file.name.clone(), file.line(race.unwrap_or(0))));
+                found.push(self.session.against_baseline(own));
+                undecided = None;
+                break;
+            }
+        }
+        self.conclude(file, &found, undecided);
+        Ok(())
+    }
+
     /// A case for each protocol. A file that has none gets its line in the report.
-    fn plan(&mut self, file: Result<ScenarioFile>) -> Option<(ScenarioFile, Vec<Case>)> {
+    fn plan<T>(
+        &mut self,
+        file: Result<ScenarioFile>,
+        plan: impl Fn(Scenario, &Capabilities) -> Planned<T>,
+    ) -> Option<(ScenarioFile, Vec<T>)> {
         let invalid = |error: crate::Error| (error.to_string(), Outcome::Invalid, String::new());
         let planned = file.map_err(invalid).and_then(|file| {
             let server = self.lab.capabilities();
             let protocols =
                 file.scenario.protocol.map_or(server.protocols.clone(), |only| vec![only]);
             let cases = protocols.into_iter().map(|protocol| {
-                let scenario = Scenario { protocol: Some(protocol), ..file.scenario.clone() };
-                Plan::new(&scenario, server, Reads::thorough(scenario.steps.len()))
-                    .map(|plan| (scenario, plan))
+                plan(Scenario { protocol: Some(protocol), ..file.scenario.clone() }, server)
             });
             match cases.try_collect() {
                 Ok(cases) => Ok((file, cases)),
@@ -276,6 +364,16 @@ impl Replay<'_> {
         self.report.scenarios.push(Replayed { name: file.name, outcome, detail, findings: names });
         self.report.add_findings(findings);
     }
+}
+
+fn plan_case(scenario: Scenario, server: &Capabilities) -> Planned<Case> {
+    Plan::new(&scenario, server, Reads::thorough(scenario.steps.len())).map(|plan| (scenario, plan))
+}
+
+fn race_program(scenario: &Scenario, server: &Capabilities, is_open: bool) -> Planned<Program> {
+    let program = Program::new(scenario, server)?;
+    let lack = || Unrunnable::Unavailable("a race needs a backend with `Backend::share`".into());
+    is_open.then_some(program).ok_or_else(lack)
 }
 
 /// Nobody has asked for one of these by name, so a server that cannot run it is not at a loss.

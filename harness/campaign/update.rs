@@ -27,6 +27,7 @@ const MOST_BYTES: usize = 990_000;
 pub fn update(review: &Review, job: &mut Job, report: &mut Report) -> Result<()> {
     let (campaign, baseline) = (job.campaign, review.baseline);
     let (mut faults, new_entries) = faults(review, job, &report.fixed);
+    faults.retain(|fault| !fault.witness.signature.is_race());
     let (has_changed, old) =
         (unpoisoned(review.outcome.lock()).has_changed, baseline.recording.as_ref());
     let kept =

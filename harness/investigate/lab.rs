@@ -44,6 +44,15 @@ impl<'b> Lab<'b> {
         Plan::new(&scenario, self.capabilities(), reads).ok().map(|plan| (scenario, plan))
     }
 
+    pub fn with_runner<T>(&mut self, pace: Pace, work: impl FnOnce(&mut Runner) -> T) -> T {
+        let build = self.build;
+        let _turn = match self.is_alone && build.target.is_shared() {
+            true => Ok(unpoisoned(build.turns.write())),
+            false => Err(unpoisoned(build.turns.read())),
+        };
+        work(&mut Runner { server: self.server(), stop: &build.stop, pace })
+    }
+
     /// A trial for each case, or the case itself if it was cut short when another broke the server.
     pub fn run(
         &mut self,
@@ -51,11 +60,7 @@ impl<'b> Lab<'b> {
         pace: Pace,
     ) -> Halted<Vec<std::result::Result<Arc<Trial>, Box<Case>>>> {
         let build = self.build;
-        let _turn = match self.is_alone && build.target.is_shared() {
-            true => Ok(unpoisoned(build.turns.write())),
-            false => Err(unpoisoned(build.turns.read())),
-        };
-        let histories = Runner { server: self.server(), stop: &build.stop, pace }.run(&cases)?;
+        let histories = self.with_runner(pace, |runner| runner.run(&cases))?;
         let trials =
             cases.into_iter().zip(histories).map(|((scenario, plan), history)| match history {
                 Some(history) => Ok(Arc::new(Trial {

@@ -43,7 +43,6 @@ impl Found {
         } else {
             sighting.class()
         };
-        let limits = setting.node_limits.into_iter().flat_map(|limits| limits.settings());
         let finding = Finding {
             command: trial.plan.ops[divergence.answered].send().map_or_else(
                 || scenario.steps[sighting.step()].to_string(),
@@ -57,10 +56,7 @@ impl Found {
                 .as_ref()
                 .map(|whole| abridge(show_expected(whole, setting.protocol), 2000)),
             actual_reply: course.reply(divergence.answered).map(|reply| abridge(show(reply), 2000)),
-            setup: limits
-                .map(|(name, value)| format!("CONFIG SET {name} {value}"))
-                .chain(resp.map(|_| "HELLO 3".into()))
-                .collect(),
+            setup: Found::setup_commands(&trial.plan),
             timeline: timeline(sighting, &scenario),
             pending: pending_lists(sighting),
             history_text: (trial.history.events.len() <= MOST_SAVED_EVENTS)
@@ -81,7 +77,14 @@ impl Found {
         Found { is_worse: sighting.is_worse, ..Found::of(witness, finding, exit) }
     }
 
-    fn of(mut witness: Witness, finding: Finding, exit: Option<&Exit>) -> Found {
+    /// What puts a server and a connection into the state that a plan starts from.
+    pub fn setup_commands(plan: &crate::plan::Plan) -> Vec<String> {
+        let limits = plan.setting.node_limits.into_iter().flat_map(|limits| limits.settings());
+        let hello = (plan.setting.protocol == Protocol::Resp3).then(|| "HELLO 3".into());
+        limits.map(|(name, value)| format!("CONFIG SET {name} {value}")).chain(hello).collect()
+    }
+
+    pub fn of(mut witness: Witness, finding: Finding, exit: Option<&Exit>) -> Found {
         let (signature, summary) = (&witness.signature, witness.signature.describe());
         witness.scenario.about = Some(format!("{summary}."));
         let finding = Finding {

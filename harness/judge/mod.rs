@@ -19,6 +19,7 @@ mod waits;
 mod walk;
 
 pub use aspect::Aspect;
+pub use compare::{Comparer, Difference};
 pub use describe::show_expected;
 pub use lateness::is_explained_by_lateness;
 pub use mismatch::Mismatch;

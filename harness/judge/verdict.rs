@@ -8,6 +8,7 @@ use streamcheck_model::{Bug, Bugs, Expected};
 use super::aspect::Aspect;
 use super::mismatch::Mismatch;
 use crate::plan::Act;
+use crate::scenario::Cast;
 
 #[derive(Clone, Debug, Default)]
 pub struct Verdict {
@@ -66,6 +67,8 @@ pub enum Place {
     Reader,
     /// In the connection, or the server's life.
     Connection,
+    /// Among the commands of these racers.
+    Race(Cast),
 }
 
 impl Verdict {

@@ -20,6 +20,11 @@ const READ_BYTES: usize = 16 << 10;
 pub trait Wire: Read + Write + Send {
     /// What to wait on; nothing for a server inside this process.
     fn socket(&self) -> Option<BorrowedFd<'_>>;
+
+    /// For a server inside this process that allows it, the same client on a thread of its own.
+    fn apart(&mut self) -> Option<Box<dyn Wire>> {
+        None
+    }
 }
 
 /// Why a connection is of no more use.
@@ -63,6 +68,14 @@ impl Connection {
     /// Soon after `stop` is set, waits on this connection end as if their time had run out.
     pub fn heeding(self, stop: &Stop) -> Connection {
         Connection { stop: Some(stop.clone()), ..self }
+    }
+
+    /// Lets its commands overlap those of other connections, and tells whether they can.
+    pub fn set_apart(&mut self) -> bool {
+        if let Some(wire) = self.wire.apart() {
+            self.wire = wire;
+        }
+        self.wire.socket().is_some()
     }
 
     fn must_stop(&self, started: Instant) -> bool {

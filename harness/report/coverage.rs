@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use streamcheck_model::{Command, Situation, Situations};
 
+use super::RaceCounts;
 use crate::generate::Disruption;
 use crate::judge::Verdict;
 use crate::plan::{Act, Action, Actor, Capabilities, Plan};
@@ -21,6 +22,7 @@ pub struct Tally {
     /// The scenarios of a recording that are for another protocol.
     pub unrun: u64,
     pub digest: u64,
+    pub races: RaceCounts,
     /// A sleep on the real clock is none.
     clock_moves: u64,
     by_actor: BTreeMap<Actor, (u64, Situations)>,
@@ -58,7 +60,7 @@ impl Tally {
             Disruption::Block => met.contains(Situation::Blocked),
             Disruption::Clock => self.clock_moves > 0,
             Disruption::Recover => self.by_actor.contains_key(&Actor::Recover),
-            Disruption::Race => self.by_actor.contains_key(&Actor::Race),
+            Disruption::Race => self.races.tries > self.races.undecided,
         };
         let missing = faults.iter().filter(|kind| !was_caused(kind)).map(<&str>::from);
         missing.map(|name| format!("`--faults {name}` was asked for, but the server does not allow it or no case came to it")).collect()
@@ -69,6 +71,7 @@ impl Tally {
         self.steps += other.steps;
         self.unjudged += other.unjudged;
         self.unrun += other.unrun;
+        self.races.add(other.races);
         self.clock_moves += other.clock_moves;
         self.digest = self.digest.wrapping_add(other.digest);
         for (actor, (steps, situations)) in &other.by_actor {

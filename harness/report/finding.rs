@@ -4,6 +4,7 @@ use enumset::EnumSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::RaceEvidence;
 use crate::judge::Aspect;
 use crate::triage::{Change, Class};
 
@@ -79,6 +80,9 @@ pub struct Finding {
     /// The file with the last output of a server that crashed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
+    /// For a race, its rate and the try that went wrong. The timeline then has only the set-up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub race: Option<RaceEvidence>,
     #[serde(skip)]
     pub(crate) history_text: Option<String>,
     #[serde(skip)]

@@ -79,6 +79,7 @@ impl Report {
         self.history_digest = format!("{:016x}", digest(self).wrapping_add(digest(&other)));
         (self.cases, self.steps) =
             (self.cases.saturating_add(other.cases), self.steps.saturating_add(other.steps));
+        self.races.add(other.races);
         self.seconds = self.seconds.max(other.seconds);
         self.coverage.merge(&other.coverage);
         let another_seed = other

@@ -27,6 +27,7 @@ use serde::{Deserialize, Serialize};
 
 pub use coverage::{CommandCoverage, Coverage, Feature, Reached, Tally};
 pub use finding::{Event, Finding, PendingLists, PendingRow, Variant};
+pub use race::{RaceCall, RaceCounts, RaceEvidence};
 
 use crate::Result;
 use crate::generate::Disruption;
@@ -60,6 +61,9 @@ pub struct Report {
     pub cases: u64,
     /// How many of their steps were judged, not counting reads of the state.
     pub steps: u64,
+    /// The tries of races, which count as no cases and are no part of the digest.
+    #[serde(default)]
+    pub races: RaceCounts,
     /// How long that took, with the shrinking.
     pub seconds: f64,
     /// A hash of the scenarios and their replies, without what is free to vary.
@@ -187,9 +191,13 @@ impl Report {
     /// What was run, on one line.
     fn extent(&self) -> String {
         let seed = self.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
+        let races = match self.races.tries - self.races.undecided.min(self.races.tries) {
+            0 => String::new(),
+            count => format!(" and {}", counted(count, "race")),
+        };
         let protocols = self.protocols.iter().map(|version| format!("RESP{version}")).join(" and ");
         format!(
-            "{} of {} judged in {:.1} s, in {protocols}{seed}",
+            "{} of {}{races} judged in {:.1} s, in {protocols}{seed}",
             counted(self.steps, "step"),
             counted(self.cases, "case"),
             self.seconds
@@ -231,6 +239,7 @@ impl Report {
             (self.unjudged_steps > 0).then(|| {
                 format!("{} in cases that ended early", counted(self.unjudged_steps, "step"))
             }),
+            (self.races.undecided > 0).then(|| counted(self.races.undecided, "undecided race")),
             (unreached > 0 && self.scenarios.is_empty())
                 .then(|| format!("{unreached} of {features} commands, options and situations")),
             (!self.untested.is_empty()).then(|| {
@@ -288,6 +297,7 @@ impl Report {
     ) {
         (self.version, self.cases, self.steps) = (FORMAT_VERSION, tally.cases, tally.steps);
         (self.unjudged_steps, self.unrun_cases) = (tally.unjudged, tally.unrun);
+        self.races = tally.races;
         self.history_digest = format!("{:016x}", tally.digest);
         self.coverage = Coverage::of(tally, server, faults);
     }

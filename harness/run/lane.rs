@@ -2,16 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use streamcheck_model::{Bytes, ClientId, Command, Moment, Reply};
+use streamcheck_model::{ClientId, Moment};
 
-use super::halt::Halt;
-use super::wires::{PING, Route, Stop, Wires, is_pong, unsolicited};
+use super::exchange::{accept, encode};
+use super::wires::{PING, Route, Stop, Wires, unsolicited};
 use crate::history::{Event, Happening, History};
-use crate::net::{Break, Connection};
+use crate::net::Connection;
 use crate::plan::{Action, MAIN_CLIENT, OBSERVER, Plan, Send};
-use crate::resp::{begin_command, encode_bulk};
-use crate::scenario::{Bindings, Word};
-use crate::server::refusal;
+use crate::scenario::Bindings;
 
 const LONGEST_BURST: usize = 2048;
 /// A reply may take this much memory, and so much more for each byte that the plan has sent.
@@ -186,7 +184,7 @@ impl<'p> Lane<'p> {
                 // Sent with the read, its PONG shows that the server has the read too.
                 out.extend(PING);
             }
-            self.encode(send, &mut out);
+            encode(send, &self.prefix, &self.bindings, &mut out);
             self.invoke(wires, at);
             has_unknown_names |= send.run.bind.is_some();
             // A reader is given time to show a stray reply before the state is read.
@@ -211,17 +209,6 @@ impl<'p> Lane<'p> {
         }
         self.state = State::Sent(route);
         Ok(())
-    }
-
-    fn encode(&self, send: &Send, out: &mut Vec<u8>) {
-        begin_command(out, send.run.words.len());
-        for (index, word) in send.run.words.iter().enumerate() {
-            let prefix = if send.keys.contains(&index) { &self.prefix[..] } else { b"" };
-            match word {
-                Word::Text(text) => encode_bulk(out, prefix, text),
-                Word::Template(_) => encode_bulk(out, prefix, &word.resolve(&self.bindings)),
-            }
-        }
     }
 
     /// Reads the replies to what was sent.
@@ -253,7 +240,7 @@ impl<'p> Lane<'p> {
             } else {
                 let limit = self.reply_limit();
                 let reply = wires.receive(&mut self.own, route, limit)?;
-                Happening::Return(self.accept(send, reply)?)
+                Happening::Return(accept(send, &self.prefix, &mut self.bindings, reply)?)
             };
             expects_pong = has_sentinel(send);
             self.complete(wires, Moment::at(0), what);
@@ -264,22 +251,6 @@ impl<'p> Lane<'p> {
 
     fn reply_limit(&self) -> usize {
         REPLY_BYTES + REPLY_BYTES_PER_BYTE_SENT * self.bytes_sent
-    }
-
-    fn accept(&mut self, send: &Send, mut reply: Reply) -> Result<Reply, Stop> {
-        if is_pong(&reply) {
-            return Err(Break::OutOfStep.into());
-        } else if let Some(error) = refusal(&reply) {
-            return Err(Stop::Halt(Halt::Refused(error)));
-        }
-        let depth_of_keys = match send.run.command {
-            Command::Xread | Command::Xreadgroup => 2,
-            Command::Exec => 3,
-            _ => 0,
-        };
-        remove_prefix(&mut reply, &self.prefix, depth_of_keys);
-        send.run.bind.iter().for_each(|name| self.bindings.bind(name, &reply));
-        Ok(reply)
     }
 
     fn start_settling(&mut self, wires: &Wires, had_readers: bool) {
@@ -334,7 +305,7 @@ impl<'p> Lane<'p> {
             if let Some(reply) = wires.connection(&mut self.own, route)?.poll(limit)?
                 && let Some(send) = self.plan.ops[sent].send()
             {
-                let reply = self.accept(send, reply)?;
+                let reply = accept(send, &self.prefix, &mut self.bindings, reply)?;
                 self.note(wires, sent, wires.server.now(), Happening::Return(reply));
                 self.blocked.retain(|reader| reader.0 != client);
                 if !wires.server.capabilities.in_order {
@@ -386,20 +357,4 @@ impl<'p> Lane<'p> {
 /// Whether a burst that ends with this command can be followed by a PING.
 fn has_sentinel(send: &Send) -> bool {
     !(send.may_block || send.run.unread || send.in_transaction)
-}
-
-/// Makes keys read as the scenario wrote them: in errors, and in strings down to `depth`.
-fn remove_prefix(reply: &mut Reply, prefix: &[u8], depth: usize) {
-    match reply {
-        Reply::Bulk(text) if text.starts_with(prefix) => *text = text[prefix.len()..].into(),
-        Reply::Error(text) => {
-            while let Some(start) = memchr::memmem::find(text, prefix) {
-                *text = Bytes::concat([&text[..start], &text[start + prefix.len()..]]);
-            }
-        }
-        Reply::Array(items) | Reply::Map(items) if depth > 0 => {
-            items.iter_mut().for_each(|item| remove_prefix(item, prefix, depth - 1));
-        }
-        _ => {}
-    }
 }

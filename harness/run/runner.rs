@@ -94,15 +94,25 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Runs cases of one setting, and leaves the server working and free of their keys.
     fn run_together(&mut self, cases: &[&Case], pace: Pace) -> Halted<Vec<Option<History>>> {
+        let (plans, stop) = (cases.iter().map(|(_, plan)| plan).collect_vec(), self.stop);
+        self.around(cases, |server| {
+            rounds::perform(server, &plans, pace.allowing_for(&plans), stop)
+        })
+    }
+
+    /// Sets the server up for cases of one setting, has them performed, and leaves it working and free of their keys.
+    pub fn around(
+        &mut self,
+        cases: &[&Case],
+        perform: impl FnOnce(&mut Server) -> Halted<Vec<Option<History>>>,
+    ) -> Halted<Vec<Option<History>>> {
         let plans = cases.iter().map(|(_, plan)| plan).collect_vec();
         if rounds::set_up(self.server, &plans).is_err() {
             let again = self.server.revive().and_then(|()| rounds::set_up(self.server, &plans));
             again.map_err(|cause| self.down(cause, &[]))?;
         }
-        let mut histories =
-            rounds::perform(self.server, &plans, pace.allowing_for(&plans), self.stop)?;
+        let mut histories = perform(self.server)?;
         let broken = histories.iter_mut().flatten().find(|history| history.is_broken());
         let Some(broken) = broken else {
             return self

@@ -25,7 +25,7 @@ pub use files::{
     ScenarioFile, built_in, check_replaceable, load, read_text, replace_file, upstream,
 };
 pub use pin::Pin;
-pub use race::Race;
+pub use race::{Cast, Race};
 use read::Reading;
 pub use read::parse_duration;
 pub use word::{Bindings, Piece, Word, split};

@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use streamcheck_model::{Bytes, ClientId, NodeLimits, Recovery, Reply};
 
 use super::host::{Host, Ownership, Setback};
@@ -68,6 +70,10 @@ pub type Factory = Arc<dyn Fn() -> Box<dyn Backend> + Send + Sync>;
 struct Life(Arc<Mutex<Result<Box<dyn Backend>, String>>>);
 
 impl Life {
+    fn of(backend: Box<dyn Backend>) -> Life {
+        Life(Arc::new(Mutex::new(Ok(backend))))
+    }
+
     fn with<T>(&self, work: impl FnOnce(&mut dyn Backend) -> T) -> Result<T, String> {
         let mut life = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let backend = life.as_mut().map_err(|last_words| last_words.clone())?;
@@ -99,7 +105,7 @@ pub struct InProcess {
 
 impl InProcess {
     pub fn new(factory: Factory) -> InProcess {
-        let life = Life(Arc::new(Mutex::new(Ok(factory()))));
+        let life = Life::of(factory());
         InProcess { life, factory, clients: 0, is_exit_claimed: false }
     }
 }
@@ -115,18 +121,7 @@ impl Host for InProcess {
 
     fn dial(&mut self) -> io::Result<Box<dyn Wire>> {
         self.clients += 1;
-        let (life, client) = (self.life.clone(), ClientId(self.clients));
-        let (input, decoder, commands, output) = Default::default();
-        Ok(Box::new(Pipe {
-            life,
-            client,
-            input,
-            decoder,
-            commands,
-            output,
-            handed_over: 0,
-            is_blocked: false,
-        }))
+        Ok(Box::new(Pipe::new(self.life.clone(), ClientId(self.clients))))
     }
 
     fn revive(&mut self) -> Result<(), Setback> {
@@ -170,6 +165,8 @@ struct Pipe {
     output: Vec<u8>,
     handed_over: usize,
     is_blocked: bool,
+    /// Its client has gone on through another handle.
+    has_moved: bool,
 }
 
 /// A client's next reply: the one that it is blocked for, or else that to its next command.
@@ -195,6 +192,39 @@ pub fn next_reply(
 }
 
 impl Pipe {
+    fn new(life: Life, client: ClientId) -> Pipe {
+        let (input, decoder, commands, output) = Default::default();
+        Pipe {
+            life,
+            client,
+            input,
+            decoder,
+            commands,
+            output,
+            handed_over: 0,
+            is_blocked: false,
+            has_moved: false,
+        }
+    }
+
+    /// Passes commands in from a socket and replies out to it, until either side ends.
+    fn relay(&mut self, mut socket: &UnixStream) -> io::Result<()> {
+        const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000 };
+        let mut buffer = [0; 8 << 10];
+        loop {
+            let (mut sockets, tick) =
+                ([PollFd::new(socket, PollFlags::IN)], self.is_blocked.then_some(&TICK));
+            match rustix::io::retry_on_intr(|| poll(&mut sockets, tick))? {
+                0 => self.work()?,
+                _ => match socket.read(&mut buffer)? {
+                    0 => return Ok(()),
+                    count => self.write_all(&buffer[..count])?,
+                },
+            }
+            socket.write_all(&std::mem::take(&mut self.output))?;
+        }
+    }
+
     /// Runs the commands that have arrived, as far as the first that blocks.
     fn work(&mut self) -> io::Result<()> {
         let worked = self.life.with(|backend| {
@@ -243,11 +273,30 @@ impl Wire for Pipe {
     fn socket(&self) -> Option<BorrowedFd<'_>> {
         None
     }
+
+    fn apart(&mut self) -> Option<Box<dyn Wire>> {
+        let handle = self.life.with(|backend| backend.share()).ok()??;
+        let (ours, theirs) = UnixStream::pair().ok()?;
+        ours.set_nonblocking(true).ok()?;
+        let (mut pipe, whole) = (Pipe::new(Life::of(handle), self.client), self.life.clone());
+        let attend = move || {
+            let _ = pipe.relay(&theirs);
+            // A panic on one thread is the end of the whole server.
+            if let Err(last_words) = pipe.life.with(|_| ()) {
+                *whole.0.lock().unwrap_or_else(PoisonError::into_inner) = Err(last_words);
+            }
+        };
+        std::thread::Builder::new().spawn(attend).ok()?;
+        self.has_moved = true;
+        Some(Box::new(ours))
+    }
 }
 
 impl Drop for Pipe {
     fn drop(&mut self) {
-        // A backend that has panicked has no clients left to drop.
-        let _ = self.life.with(|backend| backend.disconnect(self.client));
+        if !self.has_moved {
+            // A backend that has panicked has no clients left to drop.
+            let _ = self.life.with(|backend| backend.disconnect(self.client));
+        }
     }
 }

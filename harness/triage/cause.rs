@@ -91,6 +91,14 @@ impl Cause {
             ""
         };
         match (mismatch, place) {
+            (_, Place::Race(cast)) => own(
+                none,
+                format!(
+                    "{}{}",
+                    cast.describe("vs"),
+                    if is_fatal(mismatch) { " crash" } else { "" }
+                ),
+            ),
             (Mismatch::Exit(headline), _) if trigger.actor == Actor::Housekeeping => {
                 Cause::shared(format!("exit {}", brief(headline)))
             }
@@ -234,6 +242,10 @@ fn code(trigger: Trigger) -> &'static str {
         }
         actor => actor.name(),
     }
+}
+
+pub fn is_fatal(mismatch: &Mismatch) -> bool {
+    matches!(mismatch, Mismatch::Exit(_) | Mismatch::Closed | Mismatch::Hang)
 }
 
 fn is_stock(error: &str) -> bool {

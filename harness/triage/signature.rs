@@ -4,9 +4,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use streamcheck_model::{Bug, Situation, Situations};
 
-use super::cause::{Cause, telling};
+use super::cause::{Cause, is_fatal, telling};
 use crate::judge::{Divergence, Mismatch, Place};
 use crate::plan::{Act, Actor, Trigger};
+use crate::scenario::Cast;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "Saved", try_from = "Saved")]
@@ -62,6 +63,11 @@ impl Signature {
         let is_triggered = self.trigger.includes(other.trigger);
         let covers = match (&self.mismatch, &self.place) {
             _ if self.bug.is_some() || other.bug.is_some() => self.bug == other.bug,
+            // One race goes wrong in many ways, and only bringing the server down sets one apart.
+            (_, Place::Race(own)) => {
+                self.is_fatal_race() == other.is_fatal_race()
+                    && matches!(&other.place, Place::Race(theirs) if own.is_within(theirs))
+            }
             (Mismatch::Unsupported, _) => is_triggered && other.place != Place::Connection,
             // An error's words are the same in every command.
             (Mismatch::Wording, _) => is_alike && self.error == other.error,
@@ -79,6 +85,19 @@ impl Signature {
     /// The situations of its trigger that could be the reason for a mistake.
     pub fn telling(&self) -> Situations {
         telling(self.trigger)
+    }
+
+    pub fn of_race(cast: Cast, mismatch: Mismatch) -> Signature {
+        let trigger = Trigger { actor: Actor::Race, situations: Situations::empty() };
+        Signature { bug: None, trigger, error: None, place: Place::Race(cast), mismatch }
+    }
+
+    pub fn is_race(&self) -> bool {
+        matches!(self.place, Place::Race(_))
+    }
+
+    fn is_fatal_race(&self) -> bool {
+        self.is_race() && is_fatal(&self.mismatch)
     }
 
     /// The name of its likely cause.
@@ -120,6 +139,9 @@ impl Signature {
         match (self.bug, &self.place, &self.mismatch) {
             (Some(bug), ..) => bug.describe().into(),
             (_, _, Mismatch::Unsupported) => format!("{step} is not supported"),
+            (_, Place::Race(cast), _) => {
+                format!("{}, at the same time: {what}", cast.describe("against"))
+            }
             (_, Place::State(aspect), _) => {
                 format!("{step}: {what} in the state that it leaves ({})", aspect.name())
             }

@@ -14,6 +14,8 @@ pub use recording::{RecordedCase, RecordedFault, Recording};
 
 use crate::Result;
 use crate::investigate::unpoisoned;
+use crate::judge::Mismatch;
+use crate::race::witness;
 use crate::triage::{Kinship, Signature};
 
 pub struct Baseline {
@@ -49,6 +51,7 @@ impl Baseline {
             .filter(|fault| self.entry(&fault.entry).is_some())
             .cloned()
             .chain(derived)
+            .chain(self.list.entries.iter().filter_map(listed_race))
             .collect()
     }
 
@@ -62,4 +65,15 @@ impl Baseline {
         });
         covering.and_then(|fault| self.entry(&fault.entry)).or(by_name)
     }
+}
+
+/// A race may pass any number of times, so it is in no recording, and is told by its entry alone.
+fn listed_race(entry: &KnownEntry) -> Option<RecordedFault> {
+    let scenario = entry.scenario.clone().filter(|scenario| scenario.has_race())?;
+    let mismatch = if entry.name.ends_with("-crash") { Mismatch::Closed } else { Mismatch::Wrong };
+    Some(RecordedFault {
+        entry: entry.name.clone(),
+        witness: witness(scenario, mismatch),
+        marks: None,
+    })
 }
