@@ -1,7 +1,8 @@
 //! The threads of a check: how many there are, and what becomes of one that is halted.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
 use super::job::Job;
@@ -26,29 +27,49 @@ pub fn in_parallel_after<'a>(
     work: impl Fn(&mut Job<'a>) -> Halted<()> + Sync,
 ) {
     let (campaign, work) = (first.campaign, &work);
-    let (finished, is_finished) = channel::<()>();
+    let (leaves, has_left) = channel::<bool>();
     std::thread::scope(|scope| {
+        let leaving = Leaving(leaves.clone(), true);
         scope.spawn(move || {
-            let mut jobs = 1;
-            loop {
-                while jobs < wanted(campaign).min(most) && !campaign.is_over() {
+            let (mut jobs, mut left, mut is_first_done) = (1, 0, false);
+            while left < jobs {
+                while !is_first_done && jobs < wanted(campaign).min(most) && !campaign.is_over() {
                     jobs += 1;
-                    scope.spawn(move || match Job::new(campaign) {
-                        Ok(mut job) => attempt(&mut job, work),
-                        Err(error) => drop(campaign.ledger().halt.get_or_insert(error.to_string())),
+                    let leaving = Leaving(leaves.clone(), false);
+                    scope.spawn(move || {
+                        let _leaving = leaving;
+                        match Job::new(campaign) {
+                            Ok(mut job) => attempt(job.heeding(&campaign.cut_off), work),
+                            Err(error) => {
+                                _ = campaign.ledger().halt.get_or_insert(error.to_string());
+                            }
+                        }
                     });
                 }
-                if is_finished.recv_timeout(Duration::from_millis(20))
-                    != Err(RecvTimeoutError::Timeout)
-                {
-                    break;
+                // A hang or a slow shrink must not keep a settled check from ending.
+                campaign
+                    .cut_off
+                    .store(campaign.is_interrupted() || campaign.is_over(), Ordering::Relaxed);
+                if let Ok(is_first) = has_left.recv_timeout(Duration::from_millis(20)) {
+                    (left, is_first_done) = (left + 1, is_first_done || is_first);
                 }
             }
         });
-        attempt(first, own);
+        attempt(first.heeding(&campaign.cut_off), own);
         attempt(first, work);
-        drop(finished);
+        drop(leaving);
     });
+    campaign.cut_off.store(false, Ordering::Relaxed);
+    first.heeding(&campaign.session.build.stop);
+}
+
+/// Tells when a job has ended, however it ends, and whether that was the first job.
+struct Leaving(Sender<bool>, bool);
+
+impl Drop for Leaving {
+    fn drop(&mut self) {
+        let _ = self.0.send(self.1);
+    }
 }
 
 /// One job for each core, and more where jobs spend time waiting: for the network, or for a server
@@ -97,7 +118,11 @@ pub fn attempt<'a>(job: &mut Job<'a>, part: impl FnOnce(&mut Job<'a>) -> Halted<
         resume_unwind(panic)
     });
     job.note_incidents();
-    let Err(halt) = outcome else { return };
+    let halt = match outcome {
+        Err(Halt::Interrupted) if !campaign.is_interrupted() => return,
+        Err(halt) => halt,
+        Ok(()) => return,
+    };
     if let Halt::Down(cause, suspects) = &halt {
         Found::stayed_down(cause, suspects)
             .into_iter()

@@ -11,7 +11,7 @@ impl Session {
     /// Under `--known`, a fault is inherited if an entry's signature covers it, and new otherwise.
     pub(super) fn against_baseline(&self, mut found: Found) -> Found {
         let Some(baseline) = &self.baseline else { return found };
-        match baseline.entry_for(&found.witness.signature) {
+        match baseline.entry_for(&found.witness) {
             Some(entry) => {
                 found.finding.name.clone_from(&entry.name);
                 found.standing(Change::Inherited)
@@ -68,7 +68,7 @@ pub fn grouped<'f>(found: &[&'f Found]) -> Vec<(Finding, &'f Found)> {
         let members = group.members.iter().map(|&index| found[index]).collect_vec();
         let mut finding = members[0].finding.clone().named(&group.name);
         members[1..].iter().for_each(|other| finding.add_variant(other.finding.clone()));
-        let worst = members
+        let worst = members[..group.twins]
             .iter()
             .map(|found| &found.witness)
             .min_by_key(|witness| (witness.class, witness.harm.is_none(), witness.harm));

@@ -1,6 +1,7 @@
 //! One thread of a check: it follows up the leads that any job has left, and runs cases when there are none.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -19,7 +20,7 @@ use crate::investigate::{Control, Found, Inquiry, Lab, Sighting};
 use crate::judge::{Place, Verdict};
 use crate::plan::Reads;
 use crate::report::Tally;
-use crate::run::{Case, Halted, Pace};
+use crate::run::{Case, Halt, Halted, Pace};
 use crate::scenario::upstream;
 use crate::triage::{Change, Signature};
 
@@ -42,6 +43,12 @@ impl<'a> Job<'a> {
         let reads = if session.options.update_known { Reads::CLOSE } else { Reads::Sparse };
         let stride = if lab.capabilities().in_order { BATCH as usize } else { 8 };
         Ok(Job { campaign, lab, base, races: Races::default(), reads, stride })
+    }
+
+    pub fn heeding(&mut self, stop: &'a AtomicBool) -> &mut Job<'a> {
+        self.lab.stop = stop;
+        self.base.iter_mut().for_each(|base| base.lab.stop = stop);
+        self
     }
 
     pub fn search(&mut self) -> Halted<()> {
@@ -135,7 +142,7 @@ impl<'a> Job<'a> {
         for ((trial, verdict), is_inherited) in trials.iter().zip(&verdicts).zip(is_inherited) {
             tally.add(&trial.plan, verdict);
             self.offer(trial, verdict);
-            let (vague, sure): (Vec<_>, Vec<_>) = Sighting::news(trial, verdict, &known)
+            let (vague, sure): (Vec<_>, Vec<_>) = Sighting::first_news(trial, verdict, &known)
                 .into_iter()
                 .filter(|_| is_inherited)
                 .partition(|news| {
@@ -168,7 +175,7 @@ impl<'a> Job<'a> {
         for (first, trial) in unplaced.into_iter().zip(again) {
             let judged = trial.map(|trial| (self.lab.judge(&trial, known, Bugs::all()), trial));
             if let Some((verdict, trial)) = &judged {
-                Sighting::news(trial, verdict, known)
+                Sighting::first_news(trial, verdict, known)
                     .into_iter()
                     .for_each(|news| self.add_fault(news));
             }
@@ -265,6 +272,14 @@ impl<'a> Job<'a> {
             Inquiry { lab, known: &known, control, shrink_time }.pursue(sighting, &mut so_far);
         let (found, halt) = match outcome {
             Ok(found) => (found, Ok(())),
+            // What there was no time for is left as a lead, unless the user wants the report so far.
+            Err(Halt::Interrupted) if !campaign.is_interrupted() => {
+                campaign
+                    .ledger()
+                    .leads
+                    .add(Lead { purpose: *purpose, sighting: sighting.clone() }, true);
+                (None, Err(Halt::Interrupted))
+            }
             Err(halt) => (so_far, Err(halt)),
         };
         let needed =

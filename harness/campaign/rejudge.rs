@@ -23,8 +23,9 @@ pub fn judge_history(path: impl AsRef<Path>, strict: bool) -> Result<Report> {
         Arc::new(Trial::from_json(&read_text(path)?).map_err(|cause| Error::file(path, cause))?);
     let profile = trial.server.profile;
     let verdict = judge_with_upstream_bugs(&trial, profile.bugs(), Bugs::all(), |_| false);
-    let (late, proofs): (Vec<_>, Vec<_>) =
-        Sighting::news(&trial, &verdict, &[]).into_iter().partition(Sighting::may_be_lateness);
+    let (late, proofs): (Vec<_>, Vec<_>) = Sighting::first_news(&trial, &verdict, &[])
+        .into_iter()
+        .partition(Sighting::may_be_lateness);
     let found = proofs
         .iter()
         .map(|proof| Found::new(proof, Signature::of(&proof.divergence)))

@@ -1,6 +1,6 @@
 //! What the jobs of one check share: the budget and the ledger.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -22,6 +22,8 @@ pub struct Campaign<'a> {
     pub capabilities: Capabilities,
     ledger: Mutex<Ledger>,
     turns: AtomicU64,
+    /// Set while jobs are at work if the user has stopped the check, or if it is over.
+    pub cut_off: AtomicBool,
     /// When the search began. A recording is replayed before that.
     pub started: OnceLock<Instant>,
     watcher: &'a (dyn Fn(Progress) + Sync),
@@ -54,6 +56,7 @@ impl<'a> Campaign<'a> {
             capabilities,
             ledger: Mutex::new(ledger),
             turns: AtomicU64::new(0),
+            cut_off: AtomicBool::new(false),
             started: OnceLock::new(),
             watcher,
         }
@@ -74,10 +77,16 @@ impl<'a> Campaign<'a> {
     /// How long the findings in hand may yet take.
     fn time_left(&self) -> Duration {
         match self.search.budget {
-            Budget::Time(time) => (time.saturating_add(time / 20) + Duration::from_millis(500))
+            Budget::Time(time) => time
+                .saturating_add(time / 20)
+                .saturating_add(Duration::from_millis(500))
                 .saturating_sub(self.elapsed()),
             Budget::Cases(_) => Duration::MAX,
         }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.session.build.stop.load(Ordering::Relaxed)
     }
 
     /// Whether nothing more is to be looked into. A run that would pass looks into all that it saw.
@@ -89,8 +98,7 @@ impl<'a> Campaign<'a> {
 
     /// How long one finding may be shrunk for. Most need a fraction of a second.
     pub fn shrink_time(&self) -> Option<Duration> {
-        let later = Duration::from_secs(10)
-            .min(self.time_left().saturating_add(Duration::from_millis(500)));
+        let later = Duration::from_secs(5);
         self.search
             .shrink
             .then(|| if self.ledger().has_failure { later } else { Duration::from_secs(20) })

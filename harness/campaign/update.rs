@@ -17,7 +17,7 @@ use crate::report::Report;
 use crate::run::{Halted, Pace};
 use crate::scenario::{Scenario, replace_file};
 use crate::text::counted;
-use crate::triage::{Change, Kinship, Marks, group};
+use crate::triage::{Change, Marks, group};
 
 /// A new recording leaves room for later faults, and for what fixes let a search reach.
 const FIRST_BYTES: usize = 900_000;
@@ -122,9 +122,8 @@ fn faults(review: &Review, job: &Job, fixed: &[String]) -> (Vec<RecordedFault>, 
     faults.retain(|fault| !(fault.witness.is_intermittent && fixed.contains(&fault.entry)));
     let found = job.campaign.ledger().found.clone();
     let is_new = |found: &&Found| {
-        let is_recorded = faults.iter().any(|fault| {
-            fault.witness.signature.compare(&found.witness.signature, Kinship::Covers)
-        });
+        let is_recorded =
+            faults.iter().any(|fault| fault.witness.signature.covers(&found.witness.signature));
         !is_recorded && !session.is_tolerated(found)
     };
     let new = found.iter().filter(is_new).unique_by(|found| &found.witness.signature).collect_vec();

@@ -45,7 +45,7 @@ impl Inquiry<'_, '_> {
             Control::None => {
                 let verdict =
                     self.lab.judge(trial, self.known, Bugs::from_iter(like.divergence.bug));
-                Sighting::news(trial, &verdict, self.known)
+                Sighting::first_news(trial, &verdict, self.known)
             }
             _ => Sighting::news(trial, &Marks::of(trial).1, self.known),
         };
@@ -70,10 +70,8 @@ impl Inquiry<'_, '_> {
         let (own, verdict) = Marks::of(trial);
         let shifts = own.shifts_from(&Marks::of(&theirs).0);
         Ok(news.into_iter().find_map(|sighting| {
-            let is_it = |index: usize| {
-                let (one, own) = (&verdict.divergences[index], &sighting.divergence);
-                (one.seen_at, one.answered, &one.place) == (own.seen_at, own.answered, &own.place)
-            };
+            let is_it =
+                |index: usize| verdict.divergences[index].site() == sighting.divergence.site();
             let shift =
                 shifts.iter().find(|shift| shift.change == *change && is_it(shift.index))?;
             Some(Sighting { is_worse: shift.is_worse, ..sighting })

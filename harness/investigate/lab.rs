@@ -1,6 +1,7 @@
 //! One thread's means of putting scenarios to a build.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use streamcheck_model::Bugs;
 
@@ -22,13 +23,21 @@ pub struct Lab<'b> {
     pub assumed: Bugs,
     /// Keeps other labs off a shared server during each run.
     pub is_alone: bool,
+    /// Ends the run in hand.
+    pub stop: &'b AtomicBool,
 }
 
 impl<'b> Lab<'b> {
     pub fn new(build: &'b Build) -> Result<Lab<'b>> {
         let spare = unpoisoned(build.spare.lock()).pop();
         let server = Some(spare.map_or_else(|| Server::open(&build.survey), Ok)?);
-        Ok(Lab { build, server, assumed: build.capabilities.profile.bugs(), is_alone: false })
+        Ok(Lab {
+            build,
+            server,
+            assumed: build.capabilities.profile.bugs(),
+            is_alone: false,
+            stop: &build.stop,
+        })
     }
 
     pub fn capabilities(&self) -> &'b Capabilities {
@@ -50,7 +59,8 @@ impl<'b> Lab<'b> {
             true => Ok(unpoisoned(build.turns.write())),
             false => Err(unpoisoned(build.turns.read())),
         };
-        work(&mut Runner { server: self.server(), stop: &build.stop, pace })
+        let stop = self.stop;
+        work(&mut Runner { server: self.server(), stop, pace })
     }
 
     /// A trial for each case, or the case itself if it was cut short when another broke the server.

@@ -10,8 +10,8 @@ use crate::judge::{Mismatch, Place};
 use crate::plan::{Act, Plan, Reads};
 use crate::run::{Halted, Pace};
 use crate::scenario::Scenario;
-use crate::shrink::Shrinker;
-use crate::triage::Class;
+use crate::shrink::{Shrinker, complexity};
+use crate::triage::{Class, Signature};
 
 impl Inquiry<'_, '_> {
     /// Replaces `best` with ever simpler sightings of the same divergence, and tells whether the
@@ -100,9 +100,10 @@ impl Inquiry<'_, '_> {
                 match ran {
                     _ if winner.as_ref().is_some_and(|winner| winner.0 < index) => break,
                     Ok(trial) => {
-                        winner = self
-                            .sighting_in(&trial, best, false, pace)?
-                            .map(|sighting| (index, sighting))
+                        let seen = self.sighting_in(&trial, best, false, pace)?;
+                        winner = seen
+                            .filter(|seen| self.is_progress(seen, best))
+                            .map(|seen| (index, seen))
                             .or(winner)
                     }
                     Err(case) => waiting
@@ -111,6 +112,14 @@ impl Inquiry<'_, '_> {
             }
         }
         Ok(winner)
+    }
+
+    /// A candidate may show a fault that is known, or need a read added that makes it no simpler.
+    fn is_progress(&self, seen: &Sighting, best: &Sighting) -> bool {
+        let is_known =
+            |sighting: &Sighting| Signature::any_covers(self.known, &sighting.divergence);
+        (!is_known(seen) || is_known(best))
+            && complexity(&seen.ending_at_fault()) < complexity(&best.ending_at_fault())
     }
 
     /// The dry run rules out most candidates, and those that would bring the server down for another reason.
@@ -127,7 +136,7 @@ impl Inquiry<'_, '_> {
                 .any(|own| own.actor == act.actor && (own.error == act.error || is_due_later))
         };
         let is_free = own.bug.is_some() || own.place == Place::Connection;
-        let pulls = |plan: &Plan, crash: &crate::triage::Signature| {
+        let pulls = |plan: &Plan, crash: &Signature| {
             plan.ops.iter().any(|op| {
                 crash.trigger.includes(op.act.trigger())
                     && crash.error.as_deref().is_none_or(|error| op.act.error == Some(error))

@@ -126,11 +126,13 @@ impl Inquiry<'_, '_> {
     /// Runs a sighting's scenario with the full waits, and with no excuse left to the server.
     fn confirm(&mut self, sighting: &Sighting) -> Halted<Option<Sighting>> {
         let (scenario, server) = (sighting.ending_at_fault(), self.lab.capabilities());
-        let pace = if sighting.may_be_lateness() {
-            Pace::leisurely(server)
-        } else {
-            Pace::watching(server)
-        };
+        // A reader that is lost now and then, as it blocks, must not pass for one that always is.
+        let pace =
+            if sighting.may_be_lateness() || sighting.divergence.mismatch == Mismatch::NoReply {
+                Pace::leisurely(server)
+            } else {
+                Pace::watching(server)
+            };
         if sighting.trial.history.exit().is_some_and(|exit| exit.frames.is_empty())
             && self.shrink_time.is_some_and(|time| time >= ENOUGH_FOR_TRACE)
         {
@@ -159,7 +161,7 @@ impl Inquiry<'_, '_> {
             let named = self.lab.judge(&proof.trial, self.known, Bugs::all()).divergences;
             proof.divergence.bug = named
                 .iter()
-                .find(|other| other.seen_at == proof.divergence.seen_at)
+                .find(|other| other.site() == proof.divergence.site())
                 .and_then(|other| other.bug);
         }
         let (signature, is_partial) = self.signature(&proof)?;

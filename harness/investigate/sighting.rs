@@ -1,5 +1,6 @@
 //! One divergence in one trial.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use streamcheck_model::Bugs;
@@ -7,7 +8,7 @@ use streamcheck_model::Bugs;
 use super::lab::is_known;
 use crate::history::Trial;
 use crate::judge::{Divergence, Place, Verdict, is_explained_by_lateness, judge};
-use crate::plan::{MAIN_CLIENT, Op, View};
+use crate::plan::{Act, MAIN_CLIENT, Op, Trigger, View};
 use crate::scenario::{MAIN, Run, Scenario, Step};
 use crate::triage::{Class, Signature};
 
@@ -31,6 +32,27 @@ impl Sighting {
     pub fn news(trial: &Arc<Trial>, verdict: &Verdict, known: &[Signature]) -> Vec<Sighting> {
         let news = verdict.divergences.iter().filter(|divergence| !is_known(known, divergence));
         news.map(|divergence| Sighting::new(trial, verdict, divergence)).collect()
+    }
+
+    /// Those of the news that are no sequel to a wrong reply in the same step.
+    pub fn first_news(trial: &Arc<Trial>, verdict: &Verdict, known: &[Signature]) -> Vec<Sighting> {
+        let is_wrong_reply = |one: &&Divergence| {
+            let is_own =
+                trial.plan.ops[one.answered].is_step && matches!(one.place, Place::Reply(_));
+            is_own
+                && one.bug.is_none()
+                && (one.mismatch.is_of_value() || one.mismatch.is_of_outcome())
+        };
+        let culprits = BTreeSet::from_iter(
+            verdict.divergences.iter().filter(is_wrong_reply).map(|one| one.culprit),
+        );
+        let mut news = Sighting::news(trial, verdict, known);
+        news.retain(|Sighting { divergence: own, .. }| {
+            !(matches!(own.place, Place::State(_) | Place::Reader)
+                && own.bug.is_none()
+                && culprits.contains(&own.culprit))
+        });
+        news
     }
 
     pub fn is_known(&self, known: &[Signature]) -> bool {
@@ -73,8 +95,7 @@ impl Sighting {
     /// Whether the other shows the same fault, as far as can be told before either is shrunk.
     pub fn is_like(&self, other: &Divergence) -> bool {
         let own = &self.divergence;
-        let is_same_step =
-            |act: &crate::plan::Act| act.actor == other.act.actor && act.error == other.act.error;
+        let is_same_step = |act: &Act| act.actor == other.act.actor && act.error == other.act.error;
         match (own.bug, &own.place) {
             (Some(_), _) => own.bug == other.bug,
             _ if other.bug.is_some()
@@ -119,6 +140,12 @@ impl Sighting {
                 &judge(&self.trial, self.bugs),
                 &self.divergence,
             )
+    }
+
+    /// What the steps do, up to and with the one at fault.
+    pub fn path(&self) -> Vec<Trigger> {
+        let before = self.trial.plan.ops[..self.divergence.culprit].iter().filter(|op| op.is_step);
+        before.map(|op| &op.act).chain([&self.divergence.act]).map(Act::trigger).collect()
     }
 
     /// The steps as far as it shows.

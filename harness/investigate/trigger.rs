@@ -1,12 +1,14 @@
 //! Learning what a fault takes, by varying its witness and seeing what still fails.
 
 use itertools::Itertools;
-use streamcheck_model::{Id, Situation, Situations, integer};
+use streamcheck_model::syntax::Role;
+use streamcheck_model::{Bytes, Id, Reply, Situation, Situations, integer};
 
 use super::inquiry::Inquiry;
 use super::sighting::Sighting;
+use crate::history::Trial;
 use crate::judge::{Mismatch, Place};
-use crate::plan::Op;
+use crate::plan::{Act, Op, Reads, View};
 use crate::run::Halted;
 use crate::scenario::{Scenario, Step, Word};
 use crate::shrink::widened;
@@ -36,14 +38,17 @@ impl Inquiry<'_, '_> {
         } else {
             best.trial.plan.ops[best.divergence.culprit].step
         };
-        let variants = widened(&scenario).into_iter().chain(other_values(&scenario, culprit));
+        let variants = widened(&scenario)
+            .into_iter()
+            .chain(other_values(&scenario, culprit))
+            .chain(upper_case(&scenario, culprit));
         let cases = variants.filter_map(|variant| self.lab.case(variant, reads));
         let cases =
             cases.filter(|(_, plan)| self.is_worth_running(plan, best, &best.trial.plan)).collect();
         let (mut needed, mut passed) = (own, Vec::new());
         for trial in self.lab.run_all(cases, pace)? {
             let verdict = self.lab.judge(&trial, self.known, Default::default());
-            let is_candidate = |(op, act): &(&Op, &crate::plan::Act)| {
+            let is_candidate = |(op, act): &(&Op, &Act)| {
                 op.is_step
                     && (act.actor, act.error)
                         == (best.divergence.act.actor, best.divergence.act.error)
@@ -67,50 +72,65 @@ impl Inquiry<'_, '_> {
             }
         }
         signature.trigger.situations = narrowed(needed, own, &passed);
-        if signature.place != Place::Connection
-            && self.is_unknown_option(best, signature.trigger.situations)?
+        let is_partial = passed.iter().any(|met| met.is_superset(signature.trigger.situations));
+        if let Ok(option) = signature.telling().iter().exactly_one()
+            && option.is_option()
+            && !is_partial
+            && self.is_ignored(option, best)?
         {
-            let options =
-                signature.trigger.situations.iter().filter(|situation| situation.is_option());
-            signature.trigger.situations = options.collect();
+            signature.trigger.situations = option.into();
             (signature.error, signature.place, signature.mismatch) =
                 (None, Place::Reply(String::new()), Mismatch::Unsupported);
         }
-        let is_partial = passed.iter().any(|met| met.is_superset(signature.trigger.situations));
         Ok((signature, is_partial))
     }
 
-    /// Whether the fault takes one option, and the server does with that as it does with nonsense.
-    fn is_unknown_option(&mut self, best: &Sighting, needed: Situations) -> Halted<bool> {
-        let (op, scenario) = (&best.trial.plan.ops[best.divergence.culprit], best.written_out());
-        let option = needed.iter().filter(|situation| situation.is_option()).exactly_one().ok();
-        let reply = best.trial.history.course().reply(best.divergence.culprit).cloned();
-        let (Some(option), Some(send), Some(reply)) = (option, op.send(), reply) else {
-            return Ok(false);
-        };
-        let words = send.run.words.iter().map(|word| {
-            if word.is(option.describe()) { "NOSUCHOPTION".into() } else { word.clone() }
+    /// Whether the server does with an option of the step at fault just what it does with nonsense.
+    fn is_ignored(&mut self, option: Situation, best: &Sighting) -> Halted<bool> {
+        let (own, scenario) = (&best.divergence, best.prefix());
+        let op = &best.trial.plan.ops[own.culprit];
+        let is_carried_out = op.is_step && own.mismatch.is_of_value() && own.act.error.is_none();
+        let nonsense = op.send().and_then(|send| {
+            let words = send.run.words.iter().map(|word| {
+                if word.is(option.describe()) { "NOSUCHOPTION".into() } else { word.clone() }
+            });
+            send.run.reworded(words.collect()).filter(|run| *run != send.run)
         });
-        let Some(nonsense) =
-            send.run.reworded(words.collect()).filter(|run| *run != send.run && op.is_step)
-        else {
-            return Ok(false);
-        };
-        if best.divergence.mismatch.is_of_outcome() || best.divergence.act.error.is_some() {
-            return Ok(false);
-        }
-        let mut steps = scenario.steps[..=op.step].to_vec();
+        let (Some(nonsense), true) = (nonsense, is_carried_out) else { return Ok(false) };
+        let mut steps = scenario.steps.clone();
         steps[op.step] = Step::Run(nonsense);
-        let (_, pace) = self.cheapest_look(best);
         let trial = self.lab.run_one(
             &scenario.with_steps(steps),
-            crate::plan::Reads::AroundLast(None),
-            pace,
+            Reads::Dense,
+            self.cheapest_look(best).1,
         )?;
         Ok(trial.is_some_and(|trial| {
-            trial.history.course().reply(trial.plan.ops.len() - 1) == Some(&reply)
+            timeless_replies(&trial, op.step) == timeless_replies(&best.trial, op.step)
         }))
     }
+}
+
+/// The reply to a step, and those reads of the state after it that hold no times.
+fn timeless_replies(trial: &Trial, step: usize) -> Vec<Option<&Reply>> {
+    let course = trial.history.course();
+    let has_times =
+        |op: &Op| matches!(op.view, Some(View::PendingRows | View::Consumers | View::Full));
+    let ops = trial.plan.ops.iter().enumerate().filter(|(_, op)| op.step == step && !has_times(op));
+    ops.map(|(index, _)| course.reply(index)).collect()
+}
+
+/// The step in upper case, so that its case counts only where it matters.
+fn upper_case(scenario: &Scenario, index: usize) -> Option<Scenario> {
+    let run = scenario.steps[index].run()?;
+    let plain = run.plain_words();
+    let request = run.command.read(&plain);
+    let words = run.words.iter().zip(request.roles()).map(|(word, role)| match word.text() {
+        Some(text) if role == Role::Keyword => Word::from(Bytes::from(text.to_ascii_uppercase())),
+        _ => word.clone(),
+    });
+    let mut steps = scenario.steps.clone();
+    steps[index] = Step::Run(run.reworded(words.collect()).filter(|other| other != run)?);
+    Some(scenario.with_steps(steps))
 }
 
 /// Adds back those of the witness's `own` situations that keep out the steps that `passed`.

@@ -29,4 +29,4 @@ pub use verdict::{Divergence, Place, Verdict};
 pub use walk::{expected_replies, judge, model_before};
 
 #[cfg(test)]
-mod tests;
+pub mod tests;

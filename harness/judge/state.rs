@@ -65,8 +65,9 @@ impl Hearing<'_> {
             let ends_case =
                 is_fatal || self.leaves_state_unknown(&self.verdict.divergences[index], &reads);
             let divergence = &mut self.verdict.divergences[index];
-            (divergence.harm, divergence.ends_case) =
-                (worst, ends_case && divergence.bug.is_none());
+            // Bookkeeping that some other fault leaves wrong is none of this one's harm.
+            let harm = if is_fatal { worst } else { None };
+            (divergence.harm, divergence.ends_case) = (harm, ends_case && divergence.bug.is_none());
             if divergence.ends_case {
                 self.verdict.divergences.truncate(index + 1);
                 self.has_ended = true;
@@ -171,11 +172,14 @@ impl Hearing<'_> {
             let left = expected
                 .map(|expected| self.comparer.compare(&expected, reply))
                 .unwrap_or_default();
-            self.spoilt |= aspects
-                & left
-                    .iter()
-                    .filter_map(|difference| self.aspect_of(op, difference))
-                    .collect::<EnumSet<_>>();
+            // What has been taken over may bring more to light, such as a new consumer's count.
+            let left = left.iter().filter_map(|difference| self.aspect_of(op, difference));
+            self.spoilt |= left
+                .filter(|&aspect| {
+                    aspects.contains(aspect)
+                        || aspect == Aspect::ConsumerPending && aspects.contains(Aspect::Consumers)
+                })
+                .collect::<EnumSet<_>>();
         }
     }
 

@@ -17,6 +17,13 @@ struct Reading {
     news: Option<usize>,
 }
 
+impl Divergence {
+    /// Where in its history it lies.
+    pub fn site(&self) -> (usize, usize, &Place) {
+        (self.seen_at, self.answered, &self.place)
+    }
+}
+
 impl Reading {
     /// Greater if more of the history is accounted for.
     fn progress(&self) -> (usize, usize) {
@@ -34,9 +41,9 @@ impl Reading {
             .is_none_or(|news| news.place == Place::Connection)
     }
 
-    fn neighbours(&self) -> impl Iterator<Item = Bugs> + use<> {
+    fn neighbours(&self, among: Bugs) -> impl Iterator<Item = Bugs> + use<> {
         let (bugs, met) = (self.verdict.bugs, self.verdict.bugs_met_by(self.progress().0));
-        met.iter().filter(|bug| !bug.is_fatal()).map(move |bug| bugs ^ bug)
+        (met & among).iter().filter(|bug| !bug.is_fatal()).map(move |bug| bugs ^ bug)
     }
 }
 
@@ -55,13 +62,26 @@ pub fn judge_with_upstream_bugs(
             verdict,
         }
     };
-    let (mut best, mut shown) = (best_guess(read(assumed), read), Vec::new());
+    let (mut best, mut shown) = (best_guess(read(assumed), Bugs::all(), read), Vec::new());
+    // Two bugs may cancel out, so one that the profile lacks is not blamed if the history can do without.
+    let own = trial.server.profile.bugs();
+    if !own.is_superset(best.verdict.bugs & wanted & best.verdict.bugs_met_by(usize::MAX)) {
+        let starts = [best.verdict.bugs & own, Bugs::empty()];
+        let mut plainer = starts.into_iter().map(|bugs| best_guess(read(bugs), own, read));
+        best = plainer.find(|other| other.progress() >= best.progress()).unwrap_or(best);
+    }
     for bug in (best.verdict.bugs & wanted & best.verdict.bugs_met_by(usize::MAX))
         .iter()
         .filter(|bug| !bug.is_fatal())
     {
         let mut without = read(best.verdict.bugs - bug);
-        match without.news {
+        let is_bugs_own = |one: &Divergence| {
+            best.verdict.divergences.iter().all(|other| other.site() != one.site())
+        };
+        let own = without.news.and_then(|first| {
+            (first..).zip(&without.verdict.divergences[first..]).find(|(_, one)| is_bugs_own(one))
+        });
+        match own.map(|(index, _)| index) {
             Some(index) if without.progress() < best.progress() => {
                 let divergence = without.verdict.divergences.swap_remove(index);
                 shown.push(Divergence { bug: Some(bug), ends_case: false, ..divergence });
@@ -77,12 +97,12 @@ pub fn judge_with_upstream_bugs(
 }
 
 /// Switches bugs on and off, fewest changes first, for as long as that gets further.
-fn best_guess(mut best: Reading, read: impl Fn(Bugs) -> Reading) -> Reading {
+fn best_guess(mut best: Reading, among: Bugs, read: impl Fn(Bugs) -> Reading) -> Reading {
     if best.is_settled() {
         return best;
     }
     let mut tried = BTreeSet::from([best.verdict.bugs]);
-    let (mut guesses, mut budget) = (VecDeque::from_iter(best.neighbours()), MOST_GUESSES);
+    let (mut guesses, mut budget) = (VecDeque::from_iter(best.neighbours(among)), MOST_GUESSES);
     while budget > 0
         && !best.is_settled()
         && let Some(bugs) = guesses.pop_front()
@@ -93,10 +113,10 @@ fn best_guess(mut best: Reading, read: impl Fn(Bugs) -> Reading) -> Reading {
         let reading = read(bugs);
         budget -= 1;
         if reading.progress() > best.progress() {
-            (guesses, budget) = (reading.neighbours().collect(), MOST_GUESSES);
+            (guesses, budget) = (reading.neighbours(among).collect(), MOST_GUESSES);
             best = reading;
         } else {
-            guesses.extend(reading.neighbours());
+            guesses.extend(reading.neighbours(among));
         }
     }
     best

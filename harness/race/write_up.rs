@@ -42,6 +42,7 @@ pub fn witness(scenario: Scenario, mismatch: Mismatch) -> Witness {
         class,
         harm: None,
         scenario,
+        path: Vec::new(),
         is_intermittent: false,
         ends_case: false,
         is_partial: false,

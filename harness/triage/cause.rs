@@ -3,14 +3,14 @@
 
 use enumset::enum_set;
 use itertools::Itertools;
-use streamcheck_model::{Bug, Command, Situation, Situations};
+use streamcheck_model::{Command, Situation, Situations};
 
 use crate::judge::{Aspect, Mismatch, Place};
 use crate::plan::{Actor, Trigger};
 use crate::text::{fingerprint, slug};
 
 /// Cases that ordinary use is full of. They narrow a trigger, but are no reason for a mistake.
-const ORDINARY: Situations = {
+pub const ORDINARY: Situations = {
     use Situation::*;
     enum_set!(
         SeveralGroups
@@ -31,6 +31,31 @@ const ORDINARY: Situations = {
     )
 };
 
+/// What a witness meets because it is short, or because of how it happens to be written.
+const INCIDENTAL: Situations = {
+    use Situation::*;
+    enum_set!(
+        Maxlen
+            | Minid
+            | NodeTrimmed
+            | Crashed
+            | SeveralGroups
+            | SeveralEntries
+            | SeveralIds
+            | NonzeroSequence
+            | NewStream
+    )
+};
+
+/// These may be the cause of a fault, but a witness often has them by chance.
+const DOUBTFUL: Situations = {
+    use Situation::*;
+    enum_set!(ShortId | LowerCase | Emptied | OwnEntry)
+};
+
+pub const TRIM: &str = "trim";
+pub const RANGE: &str = "range";
+
 /// Kinds of argument that all commands read with the same code.
 const ARGUMENTS: [Situation; 8] = {
     use Situation::*;
@@ -39,7 +64,9 @@ const ARGUMENTS: [Situation; 8] = {
 
 const TRIM_OPTIONS: Situations = {
     use Situation::*;
-    enum_set!(Maxlen | Minid | Approximate | Limit | Keepref | Delref | Acked)
+    enum_set!(
+        Maxlen | Minid | Approximate | Limit | Keepref | Delref | Acked | Trimmed | NodeTrimmed
+    )
 };
 
 /// Errors that servers give for all kinds of reasons.
@@ -53,7 +80,7 @@ const STOCK_ERRORS: [&str; 7] = [
     "WRONGTYPE",
 ];
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Default)]
 pub struct Cause {
     /// The part of a server that is at fault; empty for code that all commands share.
     code: &'static str,
@@ -61,28 +88,23 @@ pub struct Cause {
     situations: Situations,
     /// What goes wrong; empty if an unusual case says it all.
     effect: String,
-    /// A wrong value or state, of which one mistake can bring about several.
-    is_of_value: bool,
 }
 
 impl Cause {
-    pub fn upstream(bug: Bug) -> Cause {
-        Cause::shared(bug.name())
-    }
-
     fn shared(effect: impl Into<String>) -> Cause {
         Cause { effect: effect.into(), ..Cause::default() }
     }
 
-    pub fn of(trigger: Trigger, error: Option<&str>, place: &Place, mismatch: &Mismatch) -> Cause {
+    pub fn of(
+        trigger: Trigger,
+        error: Option<&str>,
+        place: &Place,
+        mismatch: &Mismatch,
+        is_harmful: bool,
+    ) -> Cause {
         let telling = telling(trigger);
         let options: Situations = telling.iter().filter(|one| one.is_option()).collect();
-        let own = |situations, effect: String| Cause {
-            code: code(trigger),
-            situations,
-            effect,
-            is_of_value: false,
-        };
+        let own = |situations, effect: String| Cause { code: code(trigger), situations, effect };
         let (error, none, kind) = (error.unwrap_or_default(), Situations::empty(), mismatch.name());
         let argument = ARGUMENTS.into_iter().find(|&one| telling.contains(one));
         let field = if let Place::Reply(field) = place {
@@ -121,9 +143,7 @@ impl Cause {
             (_, Place::Connection) if telling.contains(Situation::OddName) => {
                 Cause::shared(format!("odd name {kind}"))
             }
-            (_, Place::Connection) if !error.is_empty() => {
-                Cause::shared(format!("{kind} on errors"))
-            }
+
             (_, Place::Connection) => own(none, kind.into()),
             (Mismatch::Accepted, _) if is_stock(error) => {
                 own(none, format!("accepts {}", brief(error)))
@@ -147,7 +167,11 @@ impl Cause {
                 Cause::shared("reader woken for nothing")
             }
             (_, Place::Reader) => Cause { code: "read", ..own(telling - options, kind.into()) },
-            _ => Cause::of_value(trigger, telling, place, field),
+            // A trim's count is wrong whenever it removes the wrong entries.
+            _ if is_harmful && code(trigger) == TRIM => {
+                Cause::of_value(trigger, &Place::State(Aspect::Entries), field)
+            }
+            _ => Cause::of_value(trigger, place, field),
         }
     }
 
@@ -169,14 +193,14 @@ impl Cause {
         Cause { code, effect: format!("{field} {effect}"), ..Cause::default() }
     }
 
-    fn of_value(trigger: Trigger, telling: Situations, place: &Place, field: &str) -> Cause {
+    fn of_value(trigger: Trigger, place: &Place, field: &str) -> Cause {
+        let mut telling = telling(trigger) - INCIDENTAL;
+        if code(trigger) == TRIM {
+            telling -= Situation::Emptied;
+        }
         let cases: Situations = telling.iter().filter(|one| !one.is_option()).collect();
-        let value = |code, situations, effect: &str| Cause {
-            code,
-            situations,
-            effect: effect.into(),
-            is_of_value: true,
-        };
+        let value =
+            |code, situations, effect: &str| Cause { code, situations, effect: effect.into() };
         match place {
             _ if field == "lag" => value("lag", cases, ""),
             Place::State(aspect) if trigger.actor == Actor::Recover => {
@@ -200,24 +224,6 @@ impl Cause {
         }
     }
 
-    /// Whether `other` is this cause, or this cause with more besides.
-    pub fn explains(&self, other: &Cause) -> bool {
-        let is_within = self.is_of_value
-            && other.is_of_value
-            && self.code == other.code
-            && other.situations.is_superset(self.situations);
-        let has_same_effect = self.effect == other.effect
-            && (!self.situations.is_empty()
-                || other.situations.is_empty()
-                || !self.effect.is_empty());
-        self.name() == other.name() || (is_within && has_same_effect)
-    }
-
-    /// Less for a cause that takes less to bring it out.
-    pub fn breadth(&self) -> usize {
-        self.situations.len()
-    }
-
     pub fn name(&self) -> String {
         let name = slug(&format!("{} {} {}", self.code, names(self.situations), self.effect));
         if name == "lag" { "lag-wrong".into() } else { name }
@@ -228,13 +234,19 @@ pub fn telling(trigger: Trigger) -> Situations {
     (trigger.situations - ORDINARY).iter().filter(|one| !one.is_routine()).collect()
 }
 
+/// What sets a trigger apart from the plain use of its command.
+pub fn needs(trigger: Trigger) -> Situations {
+    (trigger.situations - INCIDENTAL - DOUBTFUL).iter().filter(|one| !one.is_routine()).collect()
+}
+
 /// Commands that servers build on the same code count as one.
-fn code(trigger: Trigger) -> &'static str {
+pub fn code(trigger: Trigger) -> &'static str {
     use Command::*;
     match trigger.actor {
-        Actor::Command(Xtrim) => "trim",
-        Actor::Command(Xadd) if !trigger.situations.is_disjoint(TRIM_OPTIONS) => "trim",
-        Actor::Command(Xrange | Xrevrange) => "range",
+        Actor::Command(Xtrim) => TRIM,
+        Actor::Command(Xadd) if !trigger.situations.is_disjoint(TRIM_OPTIONS) => TRIM,
+        Actor::Command(Xrange | Xrevrange) => RANGE,
+        Actor::Command(Unlink) => Del.name(),
         Actor::Command(XgroupCreate | XgroupSetid)
             if !trigger.situations.is_disjoint(Situation::Dollar | Situation::Entriesread) =>
         {
@@ -248,7 +260,7 @@ pub fn is_fatal(mismatch: &Mismatch) -> bool {
     matches!(mismatch, Mismatch::Exit(_) | Mismatch::Closed | Mismatch::Hang)
 }
 
-fn is_stock(error: &str) -> bool {
+pub fn is_stock(error: &str) -> bool {
     STOCK_ERRORS.iter().any(|start| error.starts_with(start))
 }
 

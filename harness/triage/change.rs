@@ -119,8 +119,12 @@ impl Mark {
     fn overlaps(&self, other: &Mark) -> bool {
         let is_within = |inner: &str, outer: &str| outer != "state" && inner.starts_with(outer);
         let hides_contents = !self.5.starts_with("type") && !other.5.starts_with("type");
+        let breaks_instead = other.2 == "connection" && self.2.starts_with("reply");
         self.0 == other.0
-            && (self.4 || self.is_at(other) || (hides_contents && is_within(&other.2, &self.2)))
+            && (self.4
+                || breaks_instead
+                || self.is_at(other)
+                || (hides_contents && is_within(&other.2, &self.2)))
     }
 
     fn leaves_state(&self) -> bool {

@@ -7,12 +7,15 @@ mod cause;
 mod change;
 mod class;
 mod group;
+mod kinship;
 mod signature;
+mod witness;
 
 pub use change::{Change, Marks};
 pub use class::Class;
-pub use group::{Witness, group};
-pub use signature::{Kinship, Signature};
+pub use group::group;
+pub use signature::Signature;
+pub use witness::Witness;
 
 #[cfg(test)]
 mod tests;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use streamcheck_model::{Bug, Situation, Situations};
 
-use super::cause::{Cause, is_fatal, telling};
+use super::cause::{is_fatal, telling};
 use crate::judge::{Divergence, Mismatch, Place};
 use crate::plan::{Act, Actor, Trigger};
 use crate::scenario::Cast;
@@ -19,15 +19,6 @@ pub struct Signature {
     pub error: Option<String>,
     pub place: Place,
     pub mismatch: Mismatch,
-}
-
-/// How one signature stands to another, closest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kinship {
-    /// The other is an instance of it.
-    Covers,
-    /// The other is another fault, which seems to have the same cause.
-    Explains,
 }
 
 impl Signature {
@@ -54,14 +45,14 @@ impl Signature {
     ) -> bool {
         let acts = [&divergence.act].into_iter().chain(&divergence.accomplices);
         let seen = acts.map(|act| Signature::of_act(divergence, act)).collect_vec();
-        known.into_iter().any(|own| seen.iter().any(|seen| own.compare(seen, Kinship::Covers)))
+        known.into_iter().any(|own| seen.iter().any(|seen| own.covers(seen)))
     }
 
-    /// Whether `other` is at least so close to this signature. Nothing else compares two faults.
-    pub fn compare(&self, other: &Signature, kinship: Kinship) -> bool {
+    /// Whether `other` is an instance of this fault. Nothing else decides that two faults are the same.
+    pub fn covers(&self, other: &Signature) -> bool {
         let is_alike = self.mismatch == other.mismatch && self.place == other.place;
         let is_triggered = self.trigger.includes(other.trigger);
-        let covers = match (&self.mismatch, &self.place) {
+        match (&self.mismatch, &self.place) {
             _ if self.bug.is_some() || other.bug.is_some() => self.bug == other.bug,
             // One race goes wrong in many ways, and only bringing the server down sets one apart.
             (_, Place::Race(own)) => {
@@ -75,10 +66,6 @@ impl Signature {
                 is_alike && is_triggered && (self.error.is_none() || self.error == other.error)
             }
             _ => is_alike && is_triggered && self.error == other.error,
-        };
-        match kinship {
-            Kinship::Covers => covers,
-            Kinship::Explains => covers || self.cause().explains(&other.cause()),
         }
     }
 
@@ -98,18 +85,6 @@ impl Signature {
 
     fn is_fatal_race(&self) -> bool {
         self.is_race() && is_fatal(&self.mismatch)
-    }
-
-    /// The name of its likely cause.
-    pub fn name(&self) -> String {
-        self.cause().name()
-    }
-
-    pub(super) fn cause(&self) -> Cause {
-        match self.bug {
-            Some(bug) => Cause::upstream(bug),
-            None => Cause::of(self.trigger, self.error.as_deref(), &self.place, &self.mismatch),
-        }
     }
 
     /// The steps that bring it out, in words.

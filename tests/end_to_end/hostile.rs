@@ -57,7 +57,7 @@ fn malformed_huge_deep_and_endless_replies_are_findings() {
     );
     gives(|client| while client.write_all(&[b'+'; 4096]).is_ok() {}, "garbled", "far larger");
     gives(|client| drop(client.write_all(b"+PONG\r\n")), "out-of-step", "more or fewer replies");
-    gives(|client| drop(client.shutdown(Shutdown::Both)), "crash", "closed");
+    gives(|client| drop(client.shutdown(Shutdown::Both)), "closed", "closed");
 }
 
 #[test]

@@ -10,8 +10,10 @@ mod docs;
 mod files;
 mod hostile;
 mod planted;
+mod proxy;
 mod reports;
 mod upstream;
+mod verdicts;
 
 use std::net::TcpListener;
 
@@ -35,14 +37,14 @@ fn cases(seed: u64, count: u64) -> Search {
     Search { seed, budget: Budget::Cases(count), jobs: Some(1), ..Search::default() }
 }
 
-/// The embedded server with its replies changed, and with only what a backend has to have.
-struct Altered(Embedded, fn(&[Bytes], Reply) -> Reply);
+/// A server with its replies changed, and with only what a backend has to have.
+struct Altered<B = Embedded>(B, fn(&[Bytes], Reply) -> Reply);
 
 fn altered(change: fn(&[Bytes], Reply) -> Reply) -> Altered {
     Altered(Embedded::default(), change)
 }
 
-impl Backend for Altered {
+impl<B: Backend> Backend for Altered<B> {
     fn execute(&mut self, client: ClientId, command: &[Bytes]) -> Option<Reply> {
         self.0.execute(client, command).map(|reply| self.1(command, reply))
     }

@@ -16,7 +16,7 @@ use crate::Result;
 use crate::investigate::unpoisoned;
 use crate::judge::Mismatch;
 use crate::race::witness;
-use crate::triage::{Kinship, Signature};
+use crate::triage::Witness;
 
 pub struct Baseline {
     pub list: KnownFile,
@@ -55,12 +55,12 @@ impl Baseline {
             .collect()
     }
 
-    /// The entry that has a signature. One that is only a name goes by that name.
-    pub fn entry_for(&self, signature: &Signature) -> Option<&KnownEntry> {
+    /// The entry that has a witness's signature. One that is only a name goes by that name.
+    pub fn entry_for(&self, witness: &Witness) -> Option<&KnownEntry> {
         let faults = self.faults();
         let covering =
-            faults.iter().find(|fault| fault.witness.signature.compare(signature, Kinship::Covers));
-        let by_name = self.entry(&signature.name()).filter(|entry| {
+            faults.iter().find(|fault| fault.witness.signature.covers(&witness.signature));
+        let by_name = self.entry(&witness.name()).filter(|entry| {
             entry.scenario.is_none() && faults.iter().all(|fault| fault.entry != entry.name)
         });
         covering.and_then(|fault| self.entry(&fault.entry)).or(by_name)

@@ -57,8 +57,16 @@ impl RecordedFault {
     }
 
     fn to_yaml(&self) -> String {
-        let Witness { signature, class, harm, scenario, is_intermittent, ends_case, is_partial } =
-            self.witness.clone();
+        let Witness {
+            signature,
+            class,
+            harm,
+            scenario,
+            is_intermittent,
+            ends_case,
+            is_partial,
+            ..
+        } = self.witness.clone();
         let traits =
             Traits { class, harm, intermittent: is_intermittent, ends_case, partial: is_partial };
         let head = format!(
@@ -158,6 +166,7 @@ fn parse(text: &str) -> Parsed<Recording> {
             class,
             harm,
             scenario: scenario.unwrap_or_default(),
+            path: Vec::new(),
             is_intermittent,
             ends_case,
             is_partial,

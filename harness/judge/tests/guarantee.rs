@@ -2,8 +2,8 @@
 
 use streamcheck_model::{Bytes, Command, Reply};
 
-use super::Mismatch;
-use super::delivery::Guarantee;
+use crate::judge::Mismatch;
+use crate::judge::delivery::Guarantee;
 
 /// Each line is a command, and after ` -> ` the IDs in its reply.
 fn breach(lines: &[&str]) -> Option<Mismatch> {
