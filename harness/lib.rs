@@ -32,6 +32,7 @@ mod scenario;
 
 mod plan;
 
+mod export;
 mod generate;
 mod net;
 mod server;
@@ -60,6 +61,7 @@ pub use streamcheck_model::{Bytes, ClientId, Line, Profile, Protocol, Reply};
 
 pub use campaign::{Budget, Options, Progress, Recorded, Search, Session, Shard, judge_history};
 pub use error::{Error, Result};
+pub use export::{Export, Language, export};
 pub use generate::Disruption;
 pub use net::TlsFiles;
 pub use report::{

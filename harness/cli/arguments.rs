@@ -9,7 +9,7 @@ use enumset::EnumSet;
 use streamcheck::{
     Budget, Disruption, Error, Line, Options, Plant, Protocol, Result, Search, Shard,
 };
-use streamcheck::{Target, TlsFiles, parse_duration};
+use streamcheck::{Language, Target, TlsFiles, parse_duration};
 
 /// Deterministic simulation and conformance checks for Redis Streams
 #[derive(Parser)]
@@ -62,6 +62,12 @@ pub enum Action {
         #[arg(long, value_name = "DIR", default_value_if("shrink", "true", "streamcheck-out"))]
         out: Option<PathBuf>,
     },
+    /// Print the name of each scenario that `replay` would run
+    List {
+        /// YAML scenarios, text files of commands, or folders of them [default: the built-in scenarios]
+        #[arg(value_name = "FILE|DIR")]
+        paths: Vec<PathBuf>,
+    },
     /// Judge a saved history again, with no server
     Judge {
         /// A NAME.history.json from a report's findings
@@ -78,6 +84,18 @@ pub enum Action {
         /// YAML scenarios
         #[arg(value_name = "FILE", required = true)]
         files: Vec<PathBuf>,
+    },
+    /// Print scenarios as tests for another suite, with the model's replies as assertions
+    Export {
+        /// The kind of test
+        #[arg(long = "as", value_name = "KIND", value_parser = language(), ignore_case = true)]
+        language: Language,
+        /// The behaviour to assert
+        #[arg(long, value_parser = profile(), ignore_case = true, default_value = "redis-7.4")]
+        profile: Line,
+        /// YAML scenarios, text files of commands, or folders of them
+        #[arg(value_name = "FILE|DIR", required = true)]
+        paths: Vec<PathBuf>,
     },
     /// Make one report from those of many shards
     Merge {
@@ -180,7 +198,7 @@ pub struct SearchArguments {
     /// Report cases as they were generated
     #[arg(long)]
     no_shrink: bool,
-    /// The trouble to cause: none, or some of crash,block,clock,recover [default: all that the server allows]
+    /// The trouble to cause: none, or some of crash,block,clock,recover,race [default: all that the server allows]
     #[arg(long, value_name = "LIST", value_parser = faults)]
     faults: Option<Faults>,
 }
@@ -189,8 +207,13 @@ fn profile() -> impl TypedValueParser<Value = Line> {
     PossibleValuesParser::new(Line::all().map(Line::name)).try_map(|name| name.parse())
 }
 
+fn language() -> impl TypedValueParser<Value = Language> {
+    PossibleValuesParser::new(Language::names()).try_map(|name| name.to_lowercase().parse())
+}
+
 fn plant() -> impl TypedValueParser<Value = Plant> {
-    PossibleValuesParser::new(Plant::all().map(Plant::name)).try_map(|name| name.parse())
+    PossibleValuesParser::new(Plant::all().chain(Plant::races()).map(Plant::name))
+        .try_map(|name| name.parse())
 }
 
 /// The kinds that are asked for by name; none for `all`, which means all that the server allows.
@@ -205,7 +228,7 @@ fn faults(list: &str) -> std::result::Result<Faults, &'static str> {
             .map(|name| {
                 name.trim()
                     .parse::<Disruption>()
-                    .map_err(|_| "use none, or some of crash,block,clock,recover")
+                    .map_err(|_| "use none, or some of crash,block,clock,recover,race")
             })
             .collect::<std::result::Result<_, _>>()
             .map(Some),

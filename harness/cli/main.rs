@@ -10,8 +10,11 @@ use std::sync::atomic::Ordering;
 
 use clap::{CommandFactory, Parser};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use itertools::Itertools;
 use streamcheck::model::Bugs;
-use streamcheck::{Budget, Session, Status, Target, built_in, judge_history, load};
+use streamcheck::{
+    Budget, Language, ScenarioFile, Session, Status, Target, built_in, judge_history, load,
+};
 use streamcheck::{
     Embedded, Error, Line, Options, Plant, Planted, Profile, Report, Result, Search,
 };
@@ -59,8 +62,7 @@ fn act(action: Action) -> Result<Status> {
         }
         Action::Replay { server, paths, known, shrink, out } => {
             out.as_deref().map_or(Ok(()), Report::withdraw)?;
-            let files =
-                if paths.is_empty() { built_in() } else { paths.iter().flat_map(load).collect() };
+            let files = scenarios(&paths);
             // Mistakes in files are worth knowing of even if no server can be reached.
             let bad = Vec::from_iter(files.iter().filter_map(|file| file.as_ref().err().cloned()));
             let (target, options) = (server.target()?, Options { known, ..server.options() });
@@ -72,10 +74,17 @@ fn act(action: Action) -> Result<Status> {
                 failed => Ok(worst(bad.iter().chain(&failed.and_then(Result::err)).map(complain))),
             }
         }
+        Action::List { paths } => {
+            let (files, unread): (Vec<_>, Vec<_>) =
+                scenarios(&paths).into_iter().partition_result();
+            files.iter().for_each(|file| say(&file.name));
+            Ok(worst(unread.iter().map(complain)))
+        }
         Action::Judge { history, strict } => finish(&judge_history(history, strict)?, None),
         Action::Record { server, files } => {
             record(&open(server.target()?, server.options())?, &files)
         }
+        Action::Export { language, profile, paths } => Ok(export(&paths, language, profile)),
         Action::Merge { folders, out } => {
             let merged = folders
                 .iter()
@@ -103,6 +112,10 @@ fn act(action: Action) -> Result<Status> {
             Ok(Status::Conforms)
         }
     }
+}
+
+fn scenarios(paths: &[PathBuf]) -> Vec<Result<ScenarioFile>> {
+    if paths.is_empty() { built_in() } else { paths.iter().flat_map(load).collect() }
 }
 
 /// The first Ctrl-C ends the run with the report so far. A second ends it at once.
@@ -153,6 +166,14 @@ fn record(session: &Session, files: &[PathBuf]) -> Result<Status> {
         statuses.push(finish(&session.replay(recorded)?, None)?);
     }
     Ok(worst(statuses))
+}
+
+/// What can be expressed is printed, whatever becomes of the other files.
+fn export(paths: &[PathBuf], language: Language, line: Line) -> Status {
+    let (files, unread): (Vec<_>, Vec<_>) = scenarios(paths).into_iter().partition_result();
+    let export = streamcheck::export(&files, language, Profile::of(line));
+    export.text.lines().for_each(say);
+    worst(unread.iter().chain(&export.refused).map(complain))
 }
 
 fn demo(plant: Plant, seed: Option<u64>, out: Option<&Path>) -> Result<Status> {

@@ -95,7 +95,9 @@ fn in_words(shown: &str) -> String {
         ("[", _) => format!("the array {}", code(shown)),
         ("{", _) => format!("the map {}", code(shown)),
         ("(", _) if rest.ends_with(')') => prose(&rest[..rest.len() - 1]),
-        _ if sign == "\"" || !shown.contains(' ') => format!("the string {}", code(shown)),
-        _ => prose(shown),
+        _ if sign != "\"" && shown.contains(' ') => prose(shown),
+        // These mark the other types of RESP3.
+        ("(" | "," | "#" | "=" | "!" | "~" | ">" | "|", _) => code(shown),
+        _ => format!("the string {}", code(shown)),
     }
 }

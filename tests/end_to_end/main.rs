@@ -7,6 +7,7 @@ mod baseline;
 mod clients;
 mod determinism;
 mod docs;
+mod exports;
 mod files;
 mod hostile;
 mod planted;
