@@ -20,7 +20,6 @@ use super::update::update;
 use crate::Result;
 use crate::investigate::Found;
 use crate::judge::Mismatch;
-use crate::plan::Reads;
 use crate::report::Report;
 use crate::scenario::Scenario;
 use crate::text::counted;
@@ -41,7 +40,7 @@ impl Session {
         self.check_with(search, &[], true, &watcher)
     }
 
-    /// A check that also tries some scenarios, and that may leave the recording's cases to another.
+    /// A check whose update also tries some scenarios, and that may leave the recording's cases to another.
     pub(crate) fn check_with(
         &self,
         search: &Search,
@@ -67,12 +66,7 @@ impl Session {
             let most = batches.take(1024).count();
             let own = |job: &mut Job| {
                 job.tour_cut_short()?;
-                job.try_out(
-                    extra
-                        .iter()
-                        .filter_map(|scenario| job.lab.case(scenario.clone(), Reads::CLOSE))
-                        .collect(),
-                )
+                if self.options.update_known { job.try_files(extra) } else { Ok(()) }
             };
             in_parallel_after(&mut first, most, own, Job::search);
         }

@@ -40,7 +40,7 @@ impl<'a> Job<'a> {
         let session = campaign.session;
         let (lab, base) =
             (Lab::new(&session.build)?, session.base.as_ref().map(Comparison::new).transpose()?);
-        let reads = if session.options.update_known { Reads::CLOSE } else { Reads::Sparse };
+        let reads = if session.options.known.is_some() { Reads::CLOSE } else { Reads::Sparse };
         let stride = if lab.capabilities().in_order { BATCH as usize } else { 8 };
         Ok(Job { campaign, lab, base, races: Races::default(), reads, stride })
     }
@@ -56,7 +56,6 @@ impl<'a> Job<'a> {
         self.follow_leads(false)?;
         while let Some(numbers) = campaign.next_batch() {
             self.run_batch(&numbers)?;
-            self.race(numbers[0])?;
         }
         self.try_lessons()?;
         self.finish_leads()
@@ -108,6 +107,7 @@ impl<'a> Job<'a> {
             ledger.effort.searching += started.elapsed();
             ledger.effort.recovering += if is_plain { Duration::ZERO } else { started.elapsed() };
             drop(ledger);
+            self.race(now[0])?;
             self.follow_leads(false)?;
             if campaign.is_out_of_time() || campaign.is_over() {
                 break;

@@ -172,8 +172,8 @@ impl<'a> Review<'a> {
                 Sighting { is_worse: shift.is_worse, ..sighting },
             );
         }
-        unpoisoned(self.outcome.lock()).has_changed |=
-            !(shifts.is_empty() && item.marks.shifts_from(&marks).is_empty());
+        let is_as_recorded = shifts.is_empty() && item.marks.shifts_from(&marks).is_empty();
+        unpoisoned(self.outcome.lock()).has_changed |= !is_as_recorded;
         let Some(fault) = item.fault else {
             if campaign.session.options.update_known {
                 let features = Corpus::features(trial, &verdict);
@@ -190,11 +190,14 @@ impl<'a> Review<'a> {
             .filter(|other| other.entry != fault.entry)
             .map(|other| other.witness.signature)
             .collect_vec();
+        // What a build still does as it did is not gone, whatever it would be called today.
+        let as_before = verdict.divergences.last().map(|last| Sighting::new(trial, &verdict, last));
         let verdict = job.lab.judge(trial, &others, Bugs::all());
-        if let Some(shown) =
-            verdict.divergences.iter().rev().find(|one| Signature::any_covers([signature], one))
-        {
-            let mut found = Found::new(&Sighting::new(trial, &verdict, shown), signature.clone());
+        let covered =
+            verdict.divergences.iter().rfind(|one| Signature::any_covers([signature], one));
+        let shown = covered.map(|one| Sighting::new(trial, &verdict, one));
+        if let Some(shown) = if is_as_recorded { shown.or(as_before) } else { shown } {
+            let mut found = Found::new(&shown, signature.clone());
             found.witness = fault.witness.clone();
             found.finding.name = if is_listed { fault.entry.clone() } else { String::new() };
             let mut ledger = campaign.ledger();

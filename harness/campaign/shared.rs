@@ -77,10 +77,13 @@ impl<'a> Campaign<'a> {
     /// How long the findings in hand may yet take.
     fn time_left(&self) -> Duration {
         match self.search.budget {
-            Budget::Time(time) => time
-                .saturating_add(time / 20)
-                .saturating_add(Duration::from_millis(500))
-                .saturating_sub(self.elapsed()),
+            Budget::Time(time) => {
+                // What an update leaves out would be news to a later search.
+                let extra = if self.session.options.update_known { time } else { time / 20 };
+                time.saturating_add(extra)
+                    .saturating_add(Duration::from_millis(500))
+                    .saturating_sub(self.elapsed())
+            }
             Budget::Cases(_) => Duration::MAX,
         }
     }
@@ -89,19 +92,24 @@ impl<'a> Campaign<'a> {
         self.session.build.stop.load(Ordering::Relaxed)
     }
 
+    /// Whether the status no longer depends on what else is found.
+    fn is_settled(&self, ledger: &Ledger) -> bool {
+        ledger.has_failure || self.session.options.update_known
+    }
+
     /// Whether nothing more is to be looked into. A run that would pass looks into all that it saw.
     pub fn is_over(&self) -> bool {
         let ledger = self.ledger();
         ledger.halt.is_some()
-            || (ledger.has_failure && (self.search.fail_fast || self.time_left().is_zero()))
+            || (ledger.has_failure && self.search.fail_fast)
+            || (self.is_settled(&ledger) && self.time_left().is_zero())
     }
 
     /// How long one finding may be shrunk for. Most need a fraction of a second.
     pub fn shrink_time(&self) -> Option<Duration> {
-        let later = Duration::from_secs(5);
         self.search
             .shrink
-            .then(|| if self.ledger().has_failure { later } else { Duration::from_secs(20) })
+            .then(|| Duration::from_secs(if self.is_settled(&self.ledger()) { 5 } else { 20 }))
     }
 
     /// The numbers of the next cases to run. However short the time, one batch is.
@@ -147,7 +155,7 @@ impl<'a> Campaign<'a> {
                 }
             }
             _ => {
-                let is_settled = ledger.has_failure || self.session.options.update_known;
+                let is_settled = self.is_settled(&ledger);
                 ledger.leads.add(Lead { purpose, sighting }, is_settled);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use streamcheck_model::Bugs;
 
 use super::job::Job;
@@ -13,6 +13,7 @@ use crate::investigate::{Found, Sighting};
 use crate::judge::{Mismatch, Place, judge};
 use crate::plan::{Reads, Trigger};
 use crate::run::{Halted, Pace};
+use crate::scenario::{Scenario, built_in};
 use crate::triage::{Class, Signature};
 
 impl Job<'_> {
@@ -53,6 +54,25 @@ impl Job<'_> {
             self.campaign.record(Purpose::Fault, Found::new(&refusal, signature));
         }
         Ok(())
+    }
+
+    /// What a replay of the built-in scenarios and of these would show is to be known too.
+    pub fn try_files(&mut self, own: &[Scenario]) -> Halted<()> {
+        let scenarios =
+            built_in().into_iter().flatten().map(|file| file.scenario).chain(own.iter().cloned());
+        let scenarios = scenarios.filter(|scenario| !scenario.has_race()).collect_vec();
+        let cases = iproduct!(&self.lab.capabilities().protocols, &scenarios).filter_map(
+            |(&protocol, own)| {
+                let scenario = Scenario {
+                    protocol: Some(protocol),
+                    profiles: own.profiles.clone(),
+                    ..own.without_pins()
+                };
+                let is_meant = own.protocol.is_none_or(|only| only == protocol);
+                is_meant.then(|| self.lab.case(scenario, Reads::thorough(own.steps.len())))?
+            },
+        );
+        self.try_out(cases.collect())
     }
 
     /// A command that ends too soon is where a server reads past its arguments.

@@ -136,12 +136,8 @@ impl Inquiry<'_, '_> {
                 .any(|own| own.actor == act.actor && (own.error == act.error || is_due_later))
         };
         let is_free = own.bug.is_some() || own.place == Place::Connection;
-        let pulls = |plan: &Plan, crash: &Signature| {
-            plan.ops.iter().any(|op| {
-                crash.trigger.includes(op.act.trigger())
-                    && crash.error.as_deref().is_none_or(|error| op.act.error == Some(error))
-            })
-        };
+        let pulls =
+            |plan: &Plan, crash: &Signature| plan.ops.iter().any(|op| crash.is_pulled_by(&op.act));
         let mut crashes = self.known.iter().filter(|known| known.place == Place::Connection);
         first.hazards.is_superset(plan.hazards)
             && (is_free || plan.ops.iter().any(|op| !op.is_read_back() && is_like_culprit(&op.act)))

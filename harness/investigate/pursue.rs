@@ -36,7 +36,8 @@ impl Inquiry<'_, '_> {
         first: &Sighting,
         so_far: &mut Option<Found>,
     ) -> Halted<Option<Found>> {
-        let (started, is_proof) = (Instant::now(), !first.may_be_lateness());
+        let started = Instant::now();
+        let is_proof = !(first.may_be_lateness() || first.may_be_sequel_of(self.known));
         self.lab.is_alone = first.divergence.place == Place::Connection;
         *so_far = is_proof.then(|| Found::as_seen(first));
         let found = match self.rerun(first)? {

@@ -142,6 +142,24 @@ impl Sighting {
             )
     }
 
+    /// Whether a known fault may have left the state wrong since it was last read. On a real clock,
+    /// another run need not take the same course, so only this history can tell.
+    pub fn may_be_sequel_of(&self, known: &[Signature]) -> bool {
+        let own = &self.divergence;
+        if own.is_placed
+            || !(own.mismatch.is_of_value()
+                || own.mismatch.is_of_outcome()
+                || own.place == Place::Reader)
+        {
+            return false;
+        }
+        let acts = judge(&self.trial, self.bugs).acts;
+        let earlier = self.trial.plan.ops.iter().zip(acts).take(own.seen_at);
+        earlier.filter(|(op, act)| op.is_step && act.actor.writes()).any(|(_, act)| {
+            known.iter().any(|known| known.can_leave_state() && known.is_pulled_by(&act))
+        })
+    }
+
     /// What the steps do, up to and with the one at fault.
     pub fn path(&self) -> Vec<Trigger> {
         let before = self.trial.plan.ops[..self.divergence.culprit].iter().filter(|op| op.is_step);

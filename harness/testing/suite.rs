@@ -108,7 +108,7 @@ impl Suite {
             || ["SEED", "CASES", "TIME"].into_iter().any(|name| setting(name).is_some());
         if self.options.update_known {
             // What the other tests would run is to be known too.
-            let files = built_in().into_iter().chain(self.folders.iter().flat_map(load));
+            let files = self.folders.iter().flat_map(load);
             let scenarios = files.flatten().map(|file| file.scenario).collect();
             return vec![self.check("update-known", Part::Update { searches, scenarios }, session)];
         }

@@ -107,11 +107,7 @@ impl Cause {
         let own = |situations, effect: String| Cause { code: code(trigger), situations, effect };
         let (error, none, kind) = (error.unwrap_or_default(), Situations::empty(), mismatch.name());
         let argument = ARGUMENTS.into_iter().find(|&one| telling.contains(one));
-        let field = if let Place::Reply(field) = place {
-            field.rsplit('.').next().unwrap_or_default()
-        } else {
-            ""
-        };
+        let field = last_field(place);
         match (mismatch, place) {
             (_, Place::Race(cast)) => own(
                 none,
@@ -169,9 +165,9 @@ impl Cause {
             (_, Place::Reader) => Cause { code: "read", ..own(telling - options, kind.into()) },
             // A trim's count is wrong whenever it removes the wrong entries.
             _ if is_harmful && code(trigger) == TRIM => {
-                Cause::of_value(trigger, &Place::State(Aspect::Entries), field)
+                Cause::of_value(trigger, &Place::State(Aspect::Entries), mismatch)
             }
-            _ => Cause::of_value(trigger, place, field),
+            _ => Cause::of_value(trigger, place, mismatch),
         }
     }
 
@@ -193,7 +189,8 @@ impl Cause {
         Cause { code, effect: format!("{field} {effect}"), ..Cause::default() }
     }
 
-    fn of_value(trigger: Trigger, place: &Place, field: &str) -> Cause {
+    fn of_value(trigger: Trigger, place: &Place, mismatch: &Mismatch) -> Cause {
+        let field = last_field(place);
         let mut telling = telling(trigger) - INCIDENTAL;
         if code(trigger) == TRIM {
             telling -= Situation::Emptied;
@@ -218,7 +215,8 @@ impl Cause {
             }
             Place::State(_) => value(code(trigger), telling, "state"),
             _ if matches!(field, "" | "entries" | "id" | "fields") => {
-                value(code(trigger), telling, "reply")
+                let effect = if *mismatch == Mismatch::Wrong { "reply" } else { mismatch.name() };
+                value(code(trigger), telling, effect)
             }
             _ => value(code(trigger), telling, field),
         }
@@ -258,6 +256,10 @@ pub fn code(trigger: Trigger) -> &'static str {
 
 pub fn is_fatal(mismatch: &Mismatch) -> bool {
     matches!(mismatch, Mismatch::Exit(_) | Mismatch::Closed | Mismatch::Hang)
+}
+
+fn last_field(place: &Place) -> &str {
+    if let Place::Reply(field) = place { field.rsplit('.').next().unwrap_or_default() } else { "" }
 }
 
 pub fn is_stock(error: &str) -> bool {

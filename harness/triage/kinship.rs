@@ -5,6 +5,7 @@
 use streamcheck_model::{Command, Situation, Situations};
 
 use super::cause;
+use super::signature::Signature;
 use super::witness::Witness;
 use crate::judge::{Aspect, Mismatch, Place};
 use crate::plan::{Actor, Trigger};
@@ -45,9 +46,8 @@ impl<'w> Suspect<'w> {
             }
             _ => None,
         };
-        // These follow from the entries and from the pending rows that are listed.
+        // In a reply, a consumer's pending rows are a list like any other.
         let is_apart = |aspect: &Aspect| match aspect {
-            Aspect::FirstId => false,
             Aspect::ConsumerPending => matches!(own.place, Place::State(_)),
             other => other.is_bookkeeping(),
         };
@@ -125,6 +125,22 @@ impl<'w> Suspect<'w> {
             && is_rejected(step.situations) == is_rejected(self.met)
     }
 
+    fn follows_entries(&self) -> bool {
+        matches!(self.bookkeeping, Some(Aspect::FirstId | Aspect::MaxDeletedId))
+    }
+
+    /// One reply leaves out what the other has too much of.
+    fn is_opposite_of(&self, other: &Suspect) -> bool {
+        let (own, theirs) = (&self.witness.signature, &other.witness.signature);
+        let is_of_count = |one: &Signature| {
+            matches!(
+                (&one.place, &one.mismatch),
+                (Place::Reply(_), Mismatch::TooFew | Mismatch::TooMany)
+            )
+        };
+        is_of_count(own) && is_of_count(theirs) && own.mismatch != theirs.mismatch
+    }
+
     /// The other's step is one of this one's, and goes wrong in the same part of the state.
     fn includes(&self, other: &Suspect) -> bool {
         let ordinary = cause::ORDINARY - Situation::CutShort;
@@ -134,7 +150,9 @@ impl<'w> Suspect<'w> {
             self.code != cause::TRIM || self.witness.is_harmful() == other.witness.is_harmful();
         self.code == other.code
             && other.met.is_superset(self.needs)
-            && self.effect() == other.effect()
+            && (self.effect() == other.effect()
+                || other.follows_entries() && self.witness.is_harmful())
+            && !self.is_opposite_of(other)
             && harms_alike
             && (is_no_narrower || other.is_loose())
     }
@@ -183,10 +201,12 @@ impl<'w> Suspect<'w> {
         };
         let incidental = cause::ORDINARY | Situation::TooYoung | Situation::DeletedEntry;
         let is_plain = (other.needs - incidental).iter().all(Situation::is_option)
-            && (other.is_loose() || !other.needs.contains(Situation::CutShort));
+            && (other.is_loose()
+                || own.mismatch == Mismatch::Wrong
+                || !other.needs.contains(Situation::CutShort));
         let is_broad =
             self.code == cause::RANGE && self.needs.is_empty() && self.witness.is_partial;
-        is_broad && looks_up && is_plain && other.effect().is_none()
+        is_broad && looks_up && is_plain && !self.is_opposite_of(other) && other.effect().is_none()
     }
 
     /// The other is shrunk, and still needs a step that leaves the state wrong. Every scenario

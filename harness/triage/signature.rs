@@ -69,6 +69,16 @@ impl Signature {
         }
     }
 
+    /// Whether a step is one that brings it out.
+    pub fn is_pulled_by(&self, act: &Act) -> bool {
+        self.trigger.includes(act.trigger())
+            && self.error.as_deref().is_none_or(|error| act.error == Some(error))
+    }
+
+    pub fn can_leave_state(&self) -> bool {
+        self.bug.is_none() && !self.mismatch.is_of_form() && self.place != Place::Connection
+    }
+
     /// The situations of its trigger that could be the reason for a mistake.
     pub fn telling(&self) -> Situations {
         telling(self.trigger)
