@@ -268,6 +268,16 @@ impl<'a> Job<'a> {
                 (&mut self.lab, Control::None)
             }
         };
+        // A fault is known by the signature of its minimal witness, so under that gate a case is
+        // free to shrink to one. Elsewhere it is kept apart, as it may be a second fault.
+        let options = &campaign.session.options;
+        let is_gated =
+            *purpose == Purpose::Fault && options.known.is_some() && !options.update_known;
+        let known = if is_gated {
+            known.iter().filter(|one| !one.is_like(&sighting.divergence)).cloned().collect()
+        } else {
+            known
+        };
         let outcome =
             Inquiry { lab, known: &known, control, shrink_time }.pursue(sighting, &mut so_far);
         let (found, halt) = match outcome {

@@ -22,6 +22,8 @@ pub struct Campaign<'a> {
     pub capabilities: Capabilities,
     ledger: Mutex<Ledger>,
     turns: AtomicU64,
+    /// The search has ended, and the recording that is being made is under no budget.
+    pub is_recording: AtomicBool,
     /// Set while jobs are at work if the user has stopped the check, or if it is over.
     pub cut_off: AtomicBool,
     /// When the search began. A recording is replayed before that.
@@ -56,6 +58,7 @@ impl<'a> Campaign<'a> {
             capabilities,
             ledger: Mutex::new(ledger),
             turns: AtomicU64::new(0),
+            is_recording: AtomicBool::new(false),
             cut_off: AtomicBool::new(false),
             started: OnceLock::new(),
             watcher,
@@ -77,14 +80,14 @@ impl<'a> Campaign<'a> {
     /// How long the findings in hand may yet take.
     fn time_left(&self) -> Duration {
         match self.search.budget {
-            Budget::Time(time) => {
+            Budget::Time(time) if !self.is_recording.load(Ordering::Relaxed) => {
                 // What an update leaves out would be news to a later search.
-                let extra = if self.session.options.update_known { time } else { time / 20 };
+                let extra = if self.session.options.update_known { time / 2 } else { time / 20 };
                 time.saturating_add(extra)
                     .saturating_add(Duration::from_millis(500))
                     .saturating_sub(self.elapsed())
             }
-            Budget::Cases(_) => Duration::MAX,
+            _ => Duration::MAX,
         }
     }
 

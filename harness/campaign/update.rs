@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
 
@@ -26,6 +27,7 @@ const MOST_BYTES: usize = 990_000;
 /// Writes both files, unless the run was cut short. All that the report holds is known from then on.
 pub fn update(review: &Review, job: &mut Job, report: &mut Report) -> Result<()> {
     let (campaign, baseline) = (job.campaign, review.baseline);
+    campaign.is_recording.store(true, Ordering::Relaxed);
     let (mut faults, new_entries) = faults(review, job, &report.fixed);
     faults.retain(|fault| !fault.witness.signature.is_race());
     let (has_changed, old) =

@@ -255,11 +255,23 @@ pub fn code(trigger: Trigger) -> &'static str {
 }
 
 pub fn is_fatal(mismatch: &Mismatch) -> bool {
-    matches!(mismatch, Mismatch::Exit(_) | Mismatch::Closed | Mismatch::Hang)
+    matches!(
+        mismatch,
+        Mismatch::Exit(_)
+            | Mismatch::Closed
+            | Mismatch::Hang
+            | Mismatch::Garbled
+            | Mismatch::OutOfStep
+    )
 }
 
 fn last_field(place: &Place) -> &str {
     if let Place::Reply(field) = place { field.rsplit('.').next().unwrap_or_default() } else { "" }
+}
+
+/// Whether an exit says no more than how the process ended.
+pub fn is_signal(headline: &str) -> bool {
+    headline.contains("signal") || !headline.contains(':')
 }
 
 pub fn is_stock(error: &str) -> bool {

@@ -246,7 +246,7 @@ impl<'w> Suspect<'w> {
         own.mismatch == theirs.mismatch
             && own.place == theirs.place
             && match &own.mismatch {
-                Mismatch::Exit(headline) => other.witness.is_long() || !headline.contains("signal"),
+                Mismatch::Exit(headline) => other.witness.is_long() || !cause::is_signal(headline),
                 Mismatch::Closed => self.witness.is_intermittent,
                 _ => false,
             }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use streamcheck_model::{Bug, Situation, Situations};
 
-use super::cause::{is_fatal, telling};
+use super::cause::{is_fatal, is_signal, telling};
 use crate::judge::{Divergence, Mismatch, Place};
 use crate::plan::{Act, Actor, Trigger};
 use crate::scenario::Cast;
@@ -62,11 +62,19 @@ impl Signature {
             (Mismatch::Unsupported, _) => is_triggered && other.place != Place::Connection,
             // An error's words are the same in every command.
             (Mismatch::Wording, _) => is_alike && self.error == other.error,
+            // An assertion or a panic names its own place in the code.
+            (Mismatch::Exit(headline), _) if !is_signal(headline) => is_alike,
             (_, Place::Connection) => {
                 is_alike && is_triggered && (self.error.is_none() || self.error == other.error)
             }
             _ => is_alike && is_triggered && self.error == other.error,
         }
+    }
+
+    /// Whether it shows in the same way and the same command, under whatever situations.
+    pub fn is_like(&self, seen: &Divergence) -> bool {
+        (self.trigger.actor, &self.place, &self.mismatch)
+            == (seen.act.actor, &seen.place, &seen.mismatch)
     }
 
     /// Whether a step is one that brings it out.
