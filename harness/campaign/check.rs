@@ -37,15 +37,15 @@ impl Session {
         search: &Search,
         watcher: impl Fn(Progress) + Sync,
     ) -> Result<Report> {
-        self.check_with(search, &[], true, &watcher)
+        self.check_with(search, &[], &watcher)
     }
 
-    /// A check whose update also tries some scenarios, and that may leave the recording's cases to another.
+    /// A check whose update also tries some scenarios.
     pub(crate) fn check_with(
         &self,
         search: &Search,
         extra: &[Scenario],
-        replays: bool,
+
         watcher: &(dyn Fn(Progress) + Sync),
     ) -> Result<Report> {
         let (campaign, started) = (Campaign::new(self, search, watcher), Instant::now());
@@ -54,7 +54,7 @@ impl Session {
             campaign.record(Purpose::Base(Change::Regression), found);
         }
         let mut first = Job::new(&campaign)?;
-        let review = self.baseline.as_ref().map(|baseline| Review::new(baseline, replays));
+        let review = self.baseline.as_ref().map(Review::new);
         if let Some(review) = &review {
             attempt(&mut first, |job| review.adopt_entries(job));
             in_parallel(&mut first, review.batches(), |job| review.replay(job));

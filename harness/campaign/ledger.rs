@@ -37,6 +37,8 @@ pub struct Ledger {
     pub retries: Vec<u64>,
     /// The ways in which the old build has gone wrong anywhere.
     pub shown_by_base: BTreeSet<(Option<Actor>, Mismatch)>,
+    /// The wrong steps of the recording that this build still has, each with all that it met.
+    pub recorded: BTreeSet<Signature>,
     /// The cases that are worth recording, if a recording is to be made.
     pub corpus: Option<Corpus>,
     /// Why the check ended early.

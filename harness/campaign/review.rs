@@ -49,9 +49,9 @@ pub struct Reviewed {
 }
 
 impl<'a> Review<'a> {
-    pub fn new(baseline: &'a Baseline, replays: bool) -> Review<'a> {
+    pub fn new(baseline: &'a Baseline) -> Review<'a> {
         const BATCH: usize = 48;
-        let recording = baseline.recording.iter().filter(|_| replays).collect_vec();
+        let recording = &baseline.recording;
         let faults = recording.iter().flat_map(|recording| &recording.faults).filter_map(|fault| {
             Some(Item {
                 scenario: &fault.witness.scenario,
@@ -174,7 +174,15 @@ impl<'a> Review<'a> {
         }
         let is_as_recorded = shifts.is_empty() && item.marks.shifts_from(&marks).is_empty();
         unpoisoned(self.outcome.lock()).has_changed |= !is_as_recorded;
+        let is_recorded = |index: &usize| shifts.iter().all(|shift| shift.index != *index);
+        let recorded = (0..verdict.divergences.len())
+            .filter(is_recorded)
+            .map(|index| &verdict.divergences[index]);
         let Some(fault) = item.fault else {
+            campaign
+                .ledger()
+                .recorded
+                .extend(recorded.filter(|one| one.is_placed).map(Signature::of));
             if campaign.session.options.update_known {
                 let features = Corpus::features(trial, &verdict);
                 campaign.ledger().corpus.iter_mut().for_each(|corpus| corpus.cover(&features));

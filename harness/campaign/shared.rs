@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use streamcheck_model::Bugs;
 
+use super::known::Baseline;
 use super::leads::{Lead, Purpose};
 use super::ledger::Ledger;
 use super::search::{Budget, Progress, Search};
@@ -170,7 +171,10 @@ impl<'a> Campaign<'a> {
         let found = match purpose {
             Purpose::Fix => found,
             Purpose::Fault if session.base.is_some() => found.standing(Change::Inherited),
-            Purpose::Fault => session.against_baseline(found),
+            Purpose::Fault => match session.against_baseline(found) {
+                found if self.is_recorded(&found) => found.standing(Change::Inherited),
+                found => found,
+            },
             Purpose::Recording(_) if found.witness.is_intermittent => {
                 session.against_baseline(found)
             }
@@ -206,6 +210,19 @@ impl<'a> Campaign<'a> {
         }
         drop(ledger);
         self.announce();
+    }
+
+    /// Whether a recorded case has a wrong step of this very signature, though no entry lists it.
+    fn is_recorded(&self, found: &Found) -> bool {
+        let own = &found.witness.signature;
+        let is_listed = |baseline: &Baseline| {
+            baseline.recorded_faults().any(|fault| fault.witness.signature.covers(own))
+        };
+        !self.session.options.update_known
+        && !found.witness.is_intermittent
+        // One that has been taken off the list is to fail.
+        && !self.session.baseline.as_ref().is_some_and(is_listed)
+        && self.ledger().recorded.iter().any(|step| own.covers(step))
     }
 
     pub fn announce(&self) {

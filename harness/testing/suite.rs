@@ -164,15 +164,8 @@ impl Suite {
                 Part::Recording | Part::Update { searches: false, .. } => {
                     session.check(&Search { budget: Budget::Cases(0), ..search })
                 }
-                Part::Seeds(shard) => session.check_with(
-                    &Search { shard, jobs: Some(1), ..search },
-                    &[],
-                    false,
-                    &|_| {},
-                ),
-                Part::Update { scenarios, .. } => {
-                    session.check_with(&search, &scenarios, true, &|_| {})
-                }
+                Part::Seeds(shard) => session.check(&Search { shard, jobs: Some(1), ..search }),
+                Part::Update { scenarios, .. } => session.check_with(&search, &scenarios, &|_| {}),
             }?;
             let mut message = report.to_string();
             for finding in report.failures() {

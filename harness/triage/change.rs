@@ -101,7 +101,17 @@ impl Mark {
         let what =
             format!("{} {}{hash}", mismatch.name(), abridge(actual, LONGEST)).trim_end().into();
         let hides = divergence.ends_case || mismatch.is_of_outcome();
-        Mark(step, divergence.class(&trial.plan), place, aspect, hides, what)
+        // A write that is refused leaves the state as wrong as one that is botched.
+        let is_undone = matches!(mismatch, Mismatch::Refused(_)) && divergence.act.actor.writes();
+        let class = divergence.class(&trial.plan);
+        Mark(
+            step,
+            if is_undone { class.min(Class::State) } else { class },
+            place,
+            aspect,
+            hides,
+            what,
+        )
     }
 
     /// A mark with no value stands for any, since its value differs from run to run.
