@@ -69,7 +69,7 @@ pub use report::{
     RaceCall, RaceCounts, RaceEvidence, Reached, Replayed, Report, Status, Variant,
 };
 pub use scenario::{
-    Mistake, Race, Run, Scenario, ScenarioFile, Step, built_in, load, parse_duration,
+    Bundle, Mistake, Race, Run, Scenario, ScenarioFile, Step, built_in, load, parse_duration,
 };
 pub use serve::{Embedded, Plant, Planted, serve};
 pub use server::{Backend, Target};

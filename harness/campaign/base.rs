@@ -121,5 +121,7 @@ pub fn lost_features(new: &Build, old: &Build) -> Vec<Found> {
         let steps = [plain.steps.clone(), vec![Step::Recover(kind)]].concat();
         Found::lost_feature(&Step::Recover(kind).to_string(), plain.with_steps(steps))
     });
-    protocols.chain(recoveries).collect()
+    let lost = if is_reached_alike { old.areas - new.areas } else { Default::default() };
+    let areas = lost.iter().map(|area| Found::lost_feature(area.describe(), plain.clone()));
+    protocols.chain(recoveries).chain(areas).collect()
 }

@@ -10,7 +10,7 @@ use super::search::Budget;
 use super::shared::Campaign;
 use crate::generate::{Disruption, Generator};
 use crate::judge::Place;
-use crate::plan::Reads;
+use crate::plan::{Capabilities, Reads};
 use crate::race::{Arena, Contest, Patience, Pursuit, generate};
 use crate::report::RaceCounts;
 use crate::run::Halted;
@@ -72,9 +72,10 @@ impl Job<'_> {
             let ledger = campaign.ledger();
             (ledger.detours.clone(), ledger.hazards)
         };
+        let server = Capabilities { areas: Default::default(), ..campaign.capabilities.clone() };
         let generator = Generator {
             seed: !search.seed,
-            server: &campaign.capabilities,
+            server: &server,
             disruptions: search.faults,
             reads: Reads::AroundLast(None),
             detours: &detours,

@@ -98,10 +98,10 @@ impl Session {
             }
             match &send.run.expect {
                 Some(old) if old.admits(reply, &bindings) => continue,
-                Some(_) => recorded.replaced.push(file.line(op.step)),
+                Some(_) => recorded.replaced.push(file.line(op.origin)),
                 None => recorded.added += 1,
             }
-            pins.push((op.step, pin));
+            pins.push((op.origin, pin));
         }
         if !pins.is_empty() {
             replace_file(

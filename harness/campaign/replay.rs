@@ -294,7 +294,9 @@ impl Replay<'_> {
             Sighting::news(&trial, &verdict, &[]).into_iter().chain(pins).collect(),
             found,
         )?;
-        if trial.plan.ops.iter().any(|op| op.is_step && !op.pins_blame) {
+        if trial.plan.reads != Reads::Dense
+            && trial.plan.ops.iter().any(|op| op.is_step && !op.pins_blame)
+        {
             self.report.add_note(format!(
                 "{} is so long that its state was not read after every step.",
                 file.name

@@ -63,10 +63,16 @@ impl Session {
             .as_ref()
             .map(|path| Baseline::open(path, options.update_known))
             .transpose()?;
+        // A profile that was asked for, or that a gate compares by, stays as it is.
+        let takes_newer_commands =
+            options.profile.is_none() && baseline.is_none() && options.base.is_none();
         let open = |target: &Target, line: Option<Line>| {
             let (stop, protocol, allow_shared) =
                 (options.stop.clone(), options.protocol, options.allow_shared);
-            Build::open(target.clone(), Wishes { stop, line, protocol, allow_shared })
+            Build::open(
+                target.clone(),
+                Wishes { stop, line, protocol, allow_shared, takes_newer_commands },
+            )
         };
         let line_of = |build: &Build| build.capabilities.profile.line();
         let mut build = open(&target, options.profile)?;

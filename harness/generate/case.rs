@@ -7,8 +7,8 @@ use streamcheck_model::{Bytes, Command, Expected, Group, Id, Situation, Stream};
 use super::dice::Dice;
 use super::mix::{BATCH, Mix, Move, Theme};
 use super::{Detour, Generator, garble};
-use crate::plan::{Forecast, Plan, Planner, TIME_OF_DAY_MS};
-use crate::scenario::{MAIN, Name, Run, Scenario, Step, Word};
+use crate::plan::{Act, Actor, Forecast, Plan, Planner, TIME_OF_DAY_MS};
+use crate::scenario::{MAIN, Name, Run, Scenario, Step, Word, turns};
 
 const LONGEST_SLEEP: Duration = Duration::from_millis(30);
 
@@ -25,7 +25,7 @@ pub struct Case<'a> {
     pub dice: Dice,
     pub mix: Mix,
     pub planner: Planner<'a>,
-    theme: Theme,
+    pub(super) theme: Theme,
     pub scenario: Scenario,
     /// The detours that this case takes.
     detours: Vec<&'a Detour>,
@@ -48,6 +48,7 @@ impl<'a> Case<'a> {
         let scenario = Scenario {
             protocol: Some(theme.protocol),
             node_limits: theme.node_limits,
+            events: theme.events,
             ..Scenario::default()
         };
         let detours =
@@ -148,10 +149,14 @@ impl<'a> Case<'a> {
     fn make(&mut self, chosen: Move) {
         match chosen {
             Move::Burst => self.burst(),
-            Move::Transaction => self.transaction(),
+            Move::Transaction => {
+                let client = self.free_client().unwrap_or(MAIN);
+                self.transaction(client)
+            }
             Move::Crash => self.crash(),
             Move::Block => self.block(),
             Move::Advance => self.advance(),
+            Move::Surround => self.surround(),
             _ => {
                 let words = self.command(chosen);
                 let client = if self.dice.percent(self.mix.other_clients) {
@@ -218,11 +223,7 @@ impl<'a> Case<'a> {
         {
             run.bind = Some(format!("id{}", self.length() + 1).into());
         }
-        let forecast = self.planner.push(&step).ok().filter(|forecast| self.allows(forecast));
-        let Some(forecast) = forecast else {
-            self.rewind(self.scenario.steps.len());
-            return false;
-        };
+        let Some(forecast) = self.try_turn(std::slice::from_ref(&step)) else { return false };
         if let (Some(run), Some(Expected::Id(id))) = (step.run(), &forecast.reply) {
             self.added.push(*id);
             self.named.extend(
@@ -232,9 +233,19 @@ impl<'a> Case<'a> {
                     .map(|name| (*id, name.clone())),
             );
         }
-        self.scenario.steps.push(step);
-        self.planner.read_state_if_due(None);
         true
+    }
+
+    /// Adds the steps of one turn, all or none.
+    pub(super) fn try_turn(&mut self, turn: &[Step]) -> Option<Forecast> {
+        let forecast = self.planner.push_turn(turn).ok().filter(|forecast| self.allows(forecast));
+        if forecast.is_some() {
+            self.scenario.steps.extend_from_slice(turn);
+            self.planner.read_state_if_due(None);
+        } else {
+            self.rewind(self.length());
+        }
+        forecast
     }
 
     pub fn allows(&self, forecast: &Forecast) -> bool {
@@ -245,6 +256,7 @@ impl<'a> Case<'a> {
             && (forecast.sleep <= LONGEST_SLEEP || is_barrier)
             && forecast.hazards.is_disjoint(self.generator.hazards)
             && !self.planner.is_blocked(&MAIN)
+            && (self.mix.awaits_expiry || !waits_for_expiry(forecast))
             && !forecast.acts.iter().any(|act| self.detours.iter().any(|detour| detour.avoids(act)))
     }
 
@@ -256,8 +268,8 @@ impl<'a> Case<'a> {
     pub fn rewind(&mut self, length: usize) {
         self.scenario.steps.truncate(length);
         self.planner = new_planner(self.generator, &self.scenario, &self.theme);
-        for index in 0..length {
-            self.planner.push(&self.scenario.steps[index]).expect("the step was accepted before");
+        for turn in turns(&self.scenario.steps) {
+            self.planner.push_turn(turn).expect("the step was accepted before");
             self.planner.read_state_if_due(None);
         }
         self.named.retain(|(_, name)| self.planner.bindings().has(name));
@@ -278,6 +290,15 @@ impl<'a> Case<'a> {
     pub fn wants_option(&mut self) -> bool {
         self.dice.percent(self.mix.options)
     }
+}
+
+/// Whether a reader is to be released by a key that the server has to find expired by itself.
+fn waits_for_expiry(forecast: &Forecast) -> bool {
+    let is_it = |act: &Act| {
+        act.actor == Actor::Advance
+            && act.situations.is_superset(Situation::KeyExpired | Situation::Released)
+    };
+    forecast.acts.iter().any(is_it)
 }
 
 fn new_planner<'a>(generator: &'a Generator, scenario: &Scenario, theme: &Theme) -> Planner<'a> {

@@ -1,12 +1,12 @@
 //! Moves of several steps or connections: crashes, blocked readers, transactions and the clock.
 
-use super::case::{Case, words};
+use super::case::{Case, Words, words};
 use super::mix::Move;
 use crate::scenario::{MAIN, Name, Run, Step};
 
-const CLIENTS: [Name; 3] =
+pub(super) const CLIENTS: [Name; 3] =
     [Name::from_static("c1"), Name::from_static("c2"), Name::from_static("c3")];
-const HOUR_MS: i64 = 3_600_000;
+pub(super) const HOUR_MS: i64 = 3_600_000;
 
 impl Case<'_> {
     pub fn free_client(&mut self) -> Option<Name> {
@@ -56,7 +56,7 @@ impl Case<'_> {
         }
     }
 
-    fn blocking_read(&mut self, timeout_ms: i64) -> super::case::Words {
+    pub(super) fn blocking_read(&mut self, timeout_ms: i64) -> Words {
         let timeout_ms = Some(if self.dice.one_in(60) { -1 } else { timeout_ms });
         if self.dice.percent(35) {
             self.read(timeout_ms)
@@ -65,8 +65,8 @@ impl Case<'_> {
         }
     }
 
-    pub fn transaction(&mut self) {
-        let (client, start) = (self.free_client().unwrap_or(MAIN), self.length());
+    pub fn transaction(&mut self, client: Name) {
+        let start = self.length();
         let mut is_whole = self.send(client.clone(), words!["MULTI"]);
         self.in_transaction = true;
         let is_bulk = self.dice.one_in(15) && start < 100;
@@ -82,10 +82,7 @@ impl Case<'_> {
                     self.command(chosen)
                 }
             };
-            // Inside a transaction, nothing can ask how much such an XADD trimmed.
-            let hides_trim = words.first().is_some_and(|name| name.is("XADD"))
-                && words.iter().any(|word| word.is("~") || word.is("ACKED"));
-            if is_whole && (self.generator.server.node_limits.is_some() || !hides_trim) {
+            if is_whole && !self.hides_trim(&words) {
                 is_whole = self.send(client.clone(), words) || !is_bulk;
             }
         }
@@ -94,6 +91,13 @@ impl Case<'_> {
         if !(is_whole && self.send(client, words![end])) {
             self.rewind(start);
         }
+    }
+
+    /// Inside a transaction, a pipeline or a script, nothing can ask how much such an XADD trimmed.
+    pub(super) fn hides_trim(&self, words: &Words) -> bool {
+        self.generator.server.node_limits.is_none()
+            && words.first().is_some_and(|name| name.is("XADD"))
+            && words.iter().any(|word| word.is("~") || word.is("ACKED"))
     }
 
     /// Moves the clock, often to a reader's deadline or a millisecond to either side of it.

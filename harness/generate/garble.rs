@@ -83,8 +83,8 @@ fn keyword(dice: &mut Dice, command: Command) -> Keyword {
     let own = dice.among(command.keywords().iter().copied());
     let any = dice.among(Keyword::all());
     match if dice.percent(40) { own.or(any) } else { any } {
-        // Whether readers wait is for the mix to say.
-        Some(Keyword::Block) | None => Keyword::Count,
+        // Whether readers wait, and whether keys leave their database, is for the mix to say.
+        Some(Keyword::Block | Keyword::Db) | None => Keyword::Count,
         Some(keyword) => keyword,
     }
 }
@@ -100,7 +100,8 @@ fn option(dice: &mut Dice, command: Command) -> Words {
 }
 
 fn subcommand(dice: &mut Dice) -> &'static str {
-    let names = Command::all().filter_map(|command| Some(command.name().split_once(' ')?.1));
+    let on_streams = Command::all().filter(|command| command.area().is_none());
+    let names = on_streams.filter_map(|command| Some(command.name().split_once(' ')?.1));
     dice.pick(&Vec::from_iter(names))
 }
 

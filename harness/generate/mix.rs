@@ -1,7 +1,7 @@
 //! What a batch and a case are made of. Each case draws its own mix, with some moves switched off
 //! and some frequent, so that states come about which an even mix would keep undoing.
 
-use streamcheck_model::{Behaviour, Bytes, NodeLimits, Protocol, Recovery, word};
+use streamcheck_model::{Area, Behaviour, Bytes, NodeLimits, Protocol, Recovery, word};
 
 use super::dice::Dice;
 use super::{Disruption, Generator};
@@ -19,6 +19,9 @@ pub struct Theme {
     pub node_limits: Option<NodeLimits>,
     /// The points that every case of the batch comes to, with the time on the clock there.
     pub barriers: Vec<(Option<Recovery>, i64)>,
+    pub events: bool,
+    /// Its cases take keys that have a time to live through its recoveries.
+    pub recovers_lifetimes: bool,
 }
 
 impl Theme {
@@ -48,7 +51,10 @@ impl Theme {
             // Rare, because the server takes seconds of real time to let the records expire.
             barriers.push((None, EPOCH_MS + dice.pick(&[30_000, 2 * DAY_MS])));
         }
+        let has = |area| server.areas.contains(area);
         Theme {
+            events: barriers.is_empty() && has(Area::Events) && dice.one_in(32),
+            recovers_lifetimes: !barriers.is_empty() && has(Area::Expiry) && dice.one_in(10),
             protocol: server.protocols[batch as usize % server.protocols.len()],
             node_limits,
             barriers,
@@ -57,7 +63,7 @@ impl Theme {
 }
 
 impl Generator<'_> {
-    fn moves_clock(&self) -> bool {
+    pub(super) fn moves_clock(&self) -> bool {
         self.disruptions.contains(Disruption::Clock) && self.server.virtual_clock
     }
 }
@@ -92,6 +98,8 @@ pub enum Move {
     Crash,
     Block,
     Advance,
+    /// Something from the case's area.
+    Surround,
 }
 
 pub struct Mix {
@@ -111,6 +119,9 @@ pub struct Mix {
     pub rich_values: bool,
     pub uses_idempotency: bool,
     pub may_block: bool,
+    /// What the case tries around its streams. Most try nothing.
+    pub area: Option<Area>,
+    pub awaits_expiry: bool,
 }
 
 const ODD_NAMES: [&[u8]; 12] = [
@@ -128,17 +139,47 @@ const ODD_NAMES: [&[u8]; 12] = [
     b"a-name-that-is-longer-than-the-small-buffers-that-servers-keep-for-names",
 ];
 
+/// Of a thousand cases, so many are about each area.
+const SHARES: [(usize, Area); 9] = [
+    (20, Area::Watch),
+    (20, Area::Expiry),
+    (15, Area::Pipelines),
+    (20, Area::Scripts),
+    (3, Area::Flush),
+    (4, Area::Databases),
+    (3, Area::Unblock),
+    (3, Area::Kill),
+    (2, Area::Reset),
+];
+
+fn draw_area(dice: &mut Dice, generator: &Generator, theme: &Theme) -> Option<Area> {
+    if theme.recovers_lifetimes {
+        return Some(Area::Expiry);
+    }
+    let shares = SHARES.map(|(share, area)| (share, Some(area)));
+    let rest = 1000 - shares.iter().map(|own| own.0).sum::<usize>();
+    let area = dice.weighted(&[&shares[..], &[(rest, None)]].concat())?;
+    // These would need a restart of their own.
+    let is_apart = !theme.barriers.is_empty() && (area == Area::Expiry || area.reaches_all_keys());
+    (generator.server.areas.contains(area) && !is_apart).then_some(area)
+}
+
 impl Mix {
     pub fn draw(dice: &mut Dice, generator: &Generator, theme: &Theme) -> Mix {
         use Move::*;
+        let area = draw_area(dice, generator, theme);
         let has = |behaviour| usize::from(generator.server.profile.has(behaviour));
         let mut disrupts = |kind, percent| {
             usize::from(generator.disruptions.contains(kind) && dice.percent(percent))
         };
-        let (crashes, blocks) = (disrupts(Disruption::Crash, 12), disrupts(Disruption::Block, 20));
+        let (crashes, blocks) = (
+            disrupts(Disruption::Crash, 12),
+            disrupts(Disruption::Block, if area.is_some() { 60 } else { 20 }),
+        );
         let wants_clock = disrupts(Disruption::Clock, 25) == 1 && generator.moves_clock();
         let (advances, uses_idempotency) = match theme.barriers.first() {
             Some((None, _)) => (false, true),
+            _ if theme.recovers_lifetimes => (false, false),
             Some((_, at)) if *at != EPOCH_MS => (wants_clock, false),
             barrier => (wants_clock && barrier.is_none(), !wants_clock && dice.percent(30)),
         };
@@ -162,7 +203,7 @@ impl Mix {
             (16, Autoclaim),
             (10, Info),
             (5, Key),
-            (14 * has(Behaviour::Policies), DeleteWithPolicy),
+            (14 * has(Behaviour::PolicyDeletes), DeleteWithPolicy),
             (12 * has(Behaviour::Nack), Nack),
             (10 * usize::from(uses_idempotency), Idempotency),
         ];
@@ -174,7 +215,8 @@ impl Mix {
             (4 * usize::from(dice.percent(8)), Burst),
             (8 * usize::from(dice.percent(5 + 35 * blocks)), Transaction),
             (10 * crashes, Crash),
-            (45 * blocks, Block),
+            (if area.is_some() { 15 } else { 45 } * blocks, Block),
+            (60 * usize::from(area.is_some()), Surround),
             (25 * usize::from(advances), Advance),
         ]);
         moves.retain(|(weight, _)| *weight > 0);
@@ -193,7 +235,8 @@ impl Mix {
             groups: names(["g", "h", "i"], &[1, 1, 2, 2, 3]),
             consumers: names(["a", "b", "c"], &[1, 2, 2, 3]),
             moves,
-            steps: dice.between(12, 80),
+            // Each of these moves takes several steps, and each step several round trips.
+            steps: dice.between(12, if area.is_some() || theme.events { 30 } else { 80 }),
             oddity: dice.pick(&[2, 6, 6, 20]),
             garbling: dice.pick(&[0, 0, 3, 3, 20]),
             options: dice.pick(&[10, 25, 25, 50]),
@@ -203,6 +246,12 @@ impl Mix {
             rich_values: dice.percent(30),
             uses_idempotency,
             may_block: blocks == 1,
+            area,
+            // Redis takes a tenth of a second, in which it would run hundreds of cases. A server
+            // that is shared may take any time.
+            awaits_expiry: area == Some(Area::Expiry)
+                && !generator.server.is_borrowed
+                && (!generator.server.is_genuine || dice.one_in(40)),
         }
     }
 }

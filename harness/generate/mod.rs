@@ -9,6 +9,7 @@ mod garble;
 mod group_commands;
 pub mod mix;
 mod stream_commands;
+mod surroundings;
 mod tour;
 mod values;
 

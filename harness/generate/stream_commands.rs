@@ -111,7 +111,8 @@ impl Case<'_> {
             let edge = self.dice.below(length + 1);
             parts.push(words!["LIMIT", self.number_near(edge as i64)]);
         }
-        parts.push(self.policy());
+        let policy = self.policy();
+        parts.push(self.with(Behaviour::Policies, policy));
         if self.is_odd() {
             self.dice.shuffle(&mut parts);
         }
@@ -125,7 +126,7 @@ impl Case<'_> {
             (3, Some("DELREF")),
             (3, Some("ACKED")),
         ]);
-        self.with(Behaviour::Policies, policy.into_iter().map(Word::from).collect())
+        policy.into_iter().map(Word::from).collect()
     }
 
     pub fn range(&mut self) -> Words {

@@ -28,13 +28,15 @@ fn the_tour_has_a_stop_for_each_command_and_option_of_a_profile() {
     let alone = [Command::Xgroup, Command::Xinfo, Command::Exec, Command::Discard];
     for profile in Line::all().map(Profile::of) {
         let stops = tour(&profile);
-        for command in Command::all().filter(|command| !alone.contains(command)) {
+        for command in
+            Command::all().filter(|command| !alone.contains(command) && command.area().is_none())
+        {
             let own = stops.iter().filter(|stop| stop.feature.actor == Actor::Command(command));
             let tried = own.map(|stop| {
                 let words = stop.scenario.steps.last().unwrap().run().unwrap().plain_words();
                 command.read(&words).options_used()
             });
-            let wanted = (command.options() - Situation::SeveralKeys).iter();
+            let wanted = (command.options() - Situation::SeveralKeys - Situation::Db).iter();
             let wanted =
                 wanted.filter(|option| option.needs().is_none_or(|need| profile.has(need)));
             assert_eq!(

@@ -28,7 +28,7 @@ pub struct Stop {
 
 pub fn tour(profile: &Profile) -> Vec<Stop> {
     let mut stops = Vec::new();
-    for command in Command::all() {
+    for command in on_streams() {
         let uses = uses_of(command);
         let stop = |situations: Situations| {
             let mut having = uses.iter().filter(|(options, _)| options.is_superset(situations));
@@ -37,7 +37,8 @@ pub fn tour(profile: &Profile) -> Vec<Stop> {
             Some(Stop { feature, scenario: scenario_of(lines) })
         };
         let Some(plain) = stop(Situations::empty()) else { continue };
-        let others = command.options().iter().filter_map(|option| stop(option.into()));
+        let options = command.options().iter().filter(|option| option.area().is_none());
+        let others = options.filter_map(|option| stop(option.into()));
         let others = others.filter(|other| other.scenario != plain.scenario).collect_vec();
         stops.extend([plain].into_iter().chain(others));
     }
@@ -46,11 +47,16 @@ pub fn tour(profile: &Profile) -> Vec<Stop> {
 
 /// Each command's plainest use, cut short at every length. Each is a scenario of one step.
 pub fn cut_short(profile: &Profile) -> Vec<Scenario> {
-    let plain = Command::all().filter_map(|command| {
+    let plain = on_streams().filter_map(|command| {
         uses_of(command).iter().find_map(|(_, line)| staged(command, line, profile))?.pop()
     });
     let cut = plain.flat_map(|line| (1..line.len()).map(move |length| line[..length].to_vec()));
     cut.unique().map(|line| scenario_of(vec![line])).collect()
+}
+
+/// What surrounds streams is looked for by the survey, since a server need not have it.
+fn on_streams() -> impl Iterator<Item = Command> {
+    Command::all().filter(|command| command.area().is_none())
 }
 
 /// The uses of a command with the options of each, plainest first.

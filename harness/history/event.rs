@@ -30,7 +30,7 @@ pub enum Happening {
     Invoke,
     /// Its reply arrives.
     Return(Reply),
-    /// It may block, so the runner goes on without its reply.
+    /// It may block, or it is part of a pipeline, so the runner goes on without its reply.
     Await,
     /// A message that answers no command arrives.
     Push(Reply),

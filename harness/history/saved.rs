@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use streamcheck_model::{Bug, Line, Moment, NodeLimits, Profile, Protocol, Recovery, Reply, Span};
+use streamcheck_model::{
+    Areas, Bug, Line, Moment, NodeLimits, Profile, Protocol, Recovery, Reply, Span,
+};
 
 use super::event::{Event, Happening, History};
 use super::trial::Trial;
@@ -40,6 +42,9 @@ struct Server {
     is_genuine: bool,
     in_process: bool,
     hazards: Vec<String>,
+    /// The behaviours that it has beyond its profile.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    gains: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,6 +128,7 @@ impl Server {
             full_info: server.full_info,
             is_genuine: server.is_genuine,
             in_process: server.in_process,
+            gains: server.profile.gains().map(|gain| gain.name().into()).collect(),
             hazards: server.hazards.iter().map(|bug| bug.name().into()).collect(),
         }
     }
@@ -130,7 +136,9 @@ impl Server {
     fn understand(self) -> Result<Capabilities, String> {
         let line: Line =
             self.profile.parse().map_err(|_| format!("unknown profile `{}`", self.profile))?;
+        let gains = self.gains.iter().filter_map(|name| name.parse().ok());
         Ok(Capabilities {
+            areas: Areas::all(),
             protocols: vec![Protocol::Resp2, Protocol::Resp3],
             node_limits: self.node_limits.map(|(entries, bytes)| NodeLimits { entries, bytes }),
             sets_node_limits: true,
@@ -142,7 +150,7 @@ impl Server {
             is_genuine: self.is_genuine,
             in_process: self.in_process,
             hazards: self.hazards.iter().filter_map(|name| name.parse::<Bug>().ok()).collect(),
-            ..Capabilities::plain(Profile::of(line))
+            ..Capabilities::plain(gains.fold(Profile::of(line), Profile::gaining))
         })
     }
 }

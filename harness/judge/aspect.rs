@@ -22,6 +22,7 @@ pub enum Aspect {
     Owner,
     LastId,
     Length,
+    TimeToLive,
     // From here on it is bookkeeping.
     DeliveryCount,
     DeliveryTime,
@@ -63,6 +64,7 @@ impl Aspect {
         use Aspect::*;
         match self {
             Key => &[View::Type, View::Groups, View::Stream, View::Full],
+            TimeToLive => &[View::TimeToLive],
             Entries => &[View::Entries, View::EntriesReversed, View::Full],
             Length => &[View::Length, View::Stream, View::Full],
             PendingRows | Owner | DeliveryCount | DeliveryTime => &[View::PendingRows, View::Full],
@@ -95,6 +97,7 @@ impl Aspect {
             (_, XgroupDelconsumer) => ConsumerPending,
             (_, XgroupCreateconsumer) => Consumers,
             (_, Type) => Key,
+            (_, Ttl | Pttl) => TimeToLive,
             (_, Xlen) | ("length", _) => Length,
             (_, Xrange | Xrevrange) => Entries,
             (_, XinfoStream) if is_within("entries") => Entries,

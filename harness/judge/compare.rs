@@ -37,6 +37,8 @@ enum Part {
 
 pub struct Comparer {
     protocol: Protocol,
+    /// The reply has come through a script, which has turned its maps into arrays.
+    pub is_flattened: bool,
     /// A release that is newer than its profile may have more fields.
     allows_unknown_fields: bool,
     /// IDs from the time of day differ from run to run.
@@ -49,8 +51,16 @@ pub struct Comparer {
 
 impl Comparer {
     pub fn new(protocol: Protocol, allows_unknown_fields: bool, has_free_ids: bool) -> Comparer {
-        let (path, differences, digest) = Default::default();
-        Comparer { protocol, allows_unknown_fields, has_free_ids, path, differences, digest }
+        let (is_flattened, path, differences, digest) = Default::default();
+        Comparer {
+            protocol,
+            is_flattened,
+            allows_unknown_fields,
+            has_free_ids,
+            path,
+            differences,
+            digest,
+        }
     }
 
     pub fn compare(&mut self, expected: &Expected, actual: &Reply) -> Vec<Difference> {
@@ -117,8 +127,13 @@ impl Comparer {
     /// Tells whether the reply is a map. The wrong container must not hide what is in it.
     fn container(&mut self, expected: &Expected, actual: &Reply) -> bool {
         let is_map = matches!(actual, Reply::Map(_));
-        if is_map != (self.protocol == Protocol::Resp3) {
-            self.differ(of_type(expected, actual, self.protocol), expected, actual);
+        let protocol = if self.is_flattened { Protocol::Resp2 } else { self.protocol };
+        if is_map != (protocol == Protocol::Resp3) {
+            self.add(
+                of_type(expected, actual, protocol),
+                show_expected(expected, protocol),
+                show(actual),
+            );
         }
         is_map
     }
@@ -151,6 +166,7 @@ impl Comparer {
         let mismatch = match actual {
             Reply::Error(text)
                 if *text == own
+                    || error.is_any()
                     || error.alternative().is_some_and(|other| text == other.as_bytes()) =>
             {
                 return own.hash(&mut self.digest);

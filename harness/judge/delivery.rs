@@ -8,7 +8,7 @@ use std::fmt;
 use std::ops::Bound::{Excluded, Unbounded};
 
 use streamcheck_model::syntax::{Keyword, Request, Role, Scope};
-use streamcheck_model::{Bytes, Command, Id, Reply, integer};
+use streamcheck_model::{Area, Bytes, Command, Id, Reply, integer};
 
 use super::mismatch::Mismatch;
 use crate::text::quote;
@@ -16,6 +16,8 @@ use crate::text::quote;
 #[derive(Debug, Default)]
 pub struct Guarantee {
     streams: BTreeMap<Bytes, Ledger>,
+    /// Some key has been given a time to live, so that entries can go with no step at all.
+    is_void: bool,
 }
 
 #[derive(Debug, Default)]
@@ -68,14 +70,21 @@ impl Guarantee {
     pub fn observe(&mut self, command: Command, words: &[Bytes], reply: &Reply) -> Kept {
         let is_queued = reply.text().is_some_and(|text| text == b"QUEUED");
         let is_listing = matches!(command, Command::XinfoStream | Command::Xpending);
-        if matches!(reply, Reply::Error(_)) || is_queued || !(command.writes() || is_listing) {
+        if command.area() == Some(Area::Expiry) {
+            self.lose_sight(&[], command);
+        }
+        if self.is_void
+            || matches!(reply, Reply::Error(_))
+            || is_queued
+            || !(command.writes() || is_listing)
+        {
             return Ok(());
         }
         let (request, keys) = (command.read(words), &words[command.key_positions(words)]);
         // What a server makes of a word that it should have refused is not known.
         let is_clear = request.clauses().all(|clause| clause.keyword.is_some());
         match keys {
-            [] => {}
+            [] if command.scope() == Scope::Nothing => {}
             _ if is_clear && command == Command::Xreadgroup => return self.read(&request, reply),
             [key] if is_clear && command.scope() > Scope::Keys => {
                 return self.streams.entry(key.clone()).or_default().observe(&request, reply);
@@ -87,8 +96,9 @@ impl Guarantee {
 
     /// Forgets keys that a command changed in some way that is not followed here.
     pub fn lose_sight(&mut self, keys: &[Bytes], command: Command) {
+        self.is_void |= command.area() == Some(Area::Expiry) && command.writes();
         match command {
-            Command::Exec => self.streams.clear(),
+            Command::Exec | Command::Flushdb | Command::Swapdb => self.streams.clear(),
             _ => self.streams.retain(|key, _| !keys.contains(key)),
         }
     }

@@ -12,7 +12,7 @@ use super::delivery::Guarantee;
 use super::mismatch::Mismatch;
 use super::verdict::{Divergence, Place, Verdict};
 use crate::history::{Course, Trial};
-use crate::plan::{Act, Actor, Capabilities, Plan, Simulation};
+use crate::plan::{Act, Actor, Capabilities, Passage, Plan, Send, Simulation};
 
 pub const BEYOND_PROFILE: &str = "the server has a command or option that the profile lacks";
 
@@ -30,6 +30,8 @@ pub struct Hearing<'t> {
     pub actor: (usize, Vec<Act>),
     /// The op that each blocked client sent.
     pub blocked: BTreeMap<ClientId, usize>,
+    /// The latest read that was answered with commands waiting behind it.
+    pub resumed: Option<(usize, Act)>,
     /// The ops that each client has queued since MULTI.
     pub queued: BTreeMap<ClientId, Vec<usize>>,
     /// The reads since the latest step that differ, each with what it should have given.
@@ -68,6 +70,7 @@ impl<'t> Hearing<'t> {
             op: 0,
             actor: (0, Vec::new()),
             blocked: BTreeMap::new(),
+            resumed: None,
             queued: BTreeMap::new(),
             misreads: Vec::new(),
             adopted: EnumSet::empty(),
@@ -95,7 +98,9 @@ impl<'t> Hearing<'t> {
         if let Some(all) = &mut self.expected {
             all.insert(sent, expected.clone());
         }
+        self.comparer.is_flattened = act.situations.contains(Situation::InScript);
         let mut differences = self.comparer.compare(&expected, reply);
+        self.comparer.is_flattened = false;
         if differences.is_empty() {
             return self.check_guarantee(sent, act, words, reply);
         } else if act.situations.contains(Situation::BeyondProfile) {
@@ -212,11 +217,23 @@ impl<'t> Hearing<'t> {
         !self.corrupt.is_empty() && self.plan.ops[op].keys().any(|key| self.corrupt.contains(key))
     }
 
+    fn may_stall(&self, op: usize) -> bool {
+        let is_behind =
+            |send: &Send| matches!(send.passage, Passage::Pipelined { is_behind: true, .. });
+        self.server.profile.bugs().contains(Bug::SplitCommandStalls)
+            && self.server.is_genuine
+            && self.plan.ops[op]
+                .send()
+                .is_some_and(|send| send.run.split.is_some() && is_behind(send))
+    }
+
     pub fn add(&mut self, mut divergence: Divergence) {
         if self.has_ended {
             return;
         } else if self.is_corrupt(divergence.answered) && divergence.place != Place::Connection {
             divergence.bug = Some(Bug::IdBelowTombstone);
+        } else if divergence.mismatch == Mismatch::NoReply && self.may_stall(divergence.answered) {
+            divergence.bug = Some(Bug::SplitCommandStalls);
         }
         self.has_ended = divergence.ends_case;
         self.verdict.divergences.push(divergence);

@@ -1,5 +1,5 @@
 //! The one excuse that a divergence can have. Nothing shows when a server has taken in a read that
-//! blocks, or a dropped connection, so until a full pause has passed they overlap what follows.
+//! blocks, or a dropped connection, or has published an event, so until a full pause has passed they overlap what follows.
 
 use itertools::Itertools;
 use streamcheck_model::Situation;
@@ -15,7 +15,11 @@ const MOST_PLACES: usize = 48;
 /// Whether the history is right, as far as this divergence, in some order that its overlaps allow.
 pub fn is_explained_by_lateness(trial: &Trial, verdict: &Verdict, divergence: &Divergence) -> bool {
     let (ops, course, seen_at) = (&trial.plan.ops, trial.history.course(), divergence.seen_at);
-    if divergence.place == Place::Connection || divergence.mismatch.is_of_form() {
+    // A server with several threads may publish a moment after it has replied.
+    let is_unsettled = || !course.exchanges[seen_at.saturating_sub(1)].is_settled;
+    if divergence.place == Place::Events && !trial.server.in_order && is_unsettled() {
+        return true;
+    } else if divergence.place == Place::Connection || divergence.mismatch.is_of_form() {
         return false;
     }
     // Each op that could be late, with the last op that can have overtaken it.

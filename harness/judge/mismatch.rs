@@ -28,6 +28,10 @@ pub enum Mismatch {
     Accepted,
     /// The command should have worked. The error starts with these words.
     Refused(String),
+    /// A transaction ran, although a key that it watched had changed.
+    Committed,
+    /// A transaction did not run, although no key that it watched had changed.
+    Aborted,
     /// The server does not have the command or option.
     Unsupported,
     NoReply,
@@ -63,6 +67,8 @@ impl Mismatch {
             Mismatch::ErrorCode => "the wrong error code",
             Mismatch::Accepted => "no error where one is due",
             Mismatch::Refused(_) => "an error where none is due",
+            Mismatch::Committed => "a spoilt transaction runs",
+            Mismatch::Aborted => "a sound transaction is aborted",
             Mismatch::Unsupported => "it is not supported",
             Mismatch::NoReply => "a blocked reader gets no reply",
             Mismatch::EarlyReply => "a reader that should wait gets a reply",
@@ -70,7 +76,7 @@ impl Mismatch {
             Mismatch::Closed => "the connection closes",
             Mismatch::Hang => "no reply comes",
             Mismatch::Garbled => "a malformed reply",
-            Mismatch::OutOfStep => "replies get out of step",
+            Mismatch::OutOfStep => "a reply is surplus or missing",
             Mismatch::NotRecovered => "the server does not come back",
             Mismatch::Unexpected => "the reply is not what `expect` says",
             Mismatch::Lost => "an entry is lost",

@@ -8,6 +8,7 @@ mod aspect;
 mod compare;
 mod delivery;
 mod describe;
+mod events;
 mod hearing;
 mod lateness;
 mod mismatch;

@@ -29,7 +29,7 @@ pub fn broken_pins(trial: &Trial, verdict: &Verdict) -> Vec<Divergence> {
             (&mut hearing.simulation, exchange.reply.map(|reply| Observed { reply, length: None }));
         let at = if op.send().is_some() { exchange.at } else { exchange.done };
         let answer = simulation.step(&op.action, &simulation.words(&op.action), at, observed);
-        waiting.extend(op.client().map(|client| (client, index)));
+        waiting.extend(op.send().map(|send| (send.client, index)));
         let woken = answer
             .woken
             .into_iter()

@@ -65,6 +65,8 @@ pub enum Place {
     State(Aspect),
     /// In whether a blocked reader is answered.
     Reader,
+    /// In the keyspace events that it brings about.
+    Events,
     /// In the connection, or the server's life.
     Connection,
     /// Among the commands of these racers.

@@ -1,7 +1,10 @@
 //! Judging blocked readers: who got a reply, when, and who got none.
 
 use itertools::Itertools;
-use streamcheck_model::{Answer, ClientId, Command, Expected, Moment, Reply, Situation};
+use streamcheck_model::syntax::Keyword;
+use streamcheck_model::{
+    Answer, Bytes, ClientId, Command, Expected, Moment, Reply, Situation, integer,
+};
 
 use super::compare::Comparer;
 use super::describe::{show_expected, stem};
@@ -89,24 +92,70 @@ impl<'t> Hearing<'t> {
                 None => {}
             }
         }
-        let silence = match self.course.ending {
-            Some((op, Ending::Silence(waited))) if op == self.op => Some(waited),
-            _ => None,
-        };
         // A reader whose connection has dropped leaves no reply to judge.
         for (client, expected) in woken {
-            match (self.late(client), silence) {
+            match (self.late(client), self.silence()) {
                 _ if !self.blocked.contains_key(&client) => {}
                 (Some((_, after, _)), _) if after <= self.op || self.server.in_order => {
                     self.judge_late(client, expected)
                 }
-                (None, Some(waited)) => {
-                    self.blame_silence(client, &expected, format!("no reply in {waited:.1?}"))
+                (None, Some(_)) if self.blocked[&client] == self.op && self.is_behind() => {
+                    self.blame_stalled_pipeline(self.verdict.acts[self.op], &expected)
                 }
+                (None, Some(actual)) => self.blame_silence(client, &expected, actual),
                 _ if self.course.ending.is_some_and(|(op, _)| op <= self.op) => {}
                 _ => self.give_up("a blocked reader was due sooner than the plan foresaw"),
             }
         }
+    }
+
+    /// The wait that was in vain at this op, in words.
+    fn silence(&self) -> Option<String> {
+        match self.course.ending? {
+            (op, Ending::Silence(waited)) if op == self.op => {
+                Some(format!("no reply in {waited:.1?}"))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_behind(&self) -> bool {
+        self.verdict.acts[self.op].situations.contains(Situation::Behind)
+    }
+
+    /// A command of a pipeline got no reply. If it waited behind a read, any other would have done.
+    pub fn blame_stalled_pipeline(&mut self, own: Act, expected: &Expected) {
+        let Some(actual) = self.silence() else { return };
+        let (culprit, act) = self.resumed.filter(|_| self.is_behind()).unwrap_or((self.op, own));
+        let divergence = self.divergence(self.op, act, Place::Reader, Mismatch::NoReply);
+        let expected = show_expected(expected, self.plan.setting.protocol);
+        self.add(Divergence {
+            culprit,
+            expected,
+            actual,
+            is_placed: true,
+            ends_case: true,
+            ..divergence
+        });
+    }
+
+    /// Whether a script took as long as the timeout of its read, which is too long to be by chance.
+    pub fn has_waited_in_script(&self, act: Act, words: &[Bytes]) -> bool {
+        const TOO_LONG_MS: i64 = 2000;
+        let met = Situation::InScript | Situation::Block | Situation::NothingToRead;
+        let (Actor::Command(command), true) = (act.actor, act.situations.is_superset(met)) else {
+            return false;
+        };
+        let timeout_ms =
+            command.read(words).option(Keyword::Block).and_then(|block| integer(block.value()));
+        let took = self.course.exchanges[self.op].at.timer;
+        timeout_ms.is_some_and(|ms| (TOO_LONG_MS..=took.high - took.low).contains(&ms))
+    }
+
+    pub fn blame_wait_in_script(&mut self, act: Act) {
+        let divergence = self.divergence(self.op, act, Place::Reader, Mismatch::NoReply);
+        let (expected, actual) = ("a reply at once".into(), "no reply until the timeout".into());
+        self.add(Divergence { expected, actual, is_placed: true, ends_case: true, ..divergence });
     }
 
     /// What the client's read comes to. One that is answered at once never waited.
@@ -145,9 +194,9 @@ impl<'t> Hearing<'t> {
         }
         let mut divergence =
             self.divergence(self.blocked[&client], act, Place::Reader, Mismatch::NoReply);
-        if ![Actor::Command(Command::Xadd), Actor::Advance]
-            .contains(&self.verdict.acts[self.actor.0].actor)
-        {
+        let step = self.verdict.acts[self.actor.0];
+        let is_usual = step.situations.is_disjoint(Situation::KeyExpired | Situation::InScript);
+        if !(is_usual && [Actor::Command(Command::Xadd), Actor::Advance].contains(&step.actor)) {
             divergence = self.blamed_on_step(divergence);
         }
         let expected = show_expected(expected, self.plan.setting.protocol);
@@ -158,6 +207,9 @@ impl<'t> Hearing<'t> {
         let Some((reply, ..)) = self.late(client) else { return };
         let (act, sent) = (self.act_of_read(client, &expected), self.blocked[&client]);
         self.blocked.remove(&client);
+        if act.situations.contains(Situation::Behind) {
+            self.resumed = Some((sent, act));
+        }
         let words = self.simulation.words(&self.plan.ops[sent].action);
         self.compare(sent, act, expected, reply, &words);
     }

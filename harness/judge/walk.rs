@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
 use streamcheck_model::{
-    Answer, Bug, Bugs, Bytes, Command, Expected, Model, Moment, Observed, Reply,
+    Answer, Bug, Bugs, Bytes, Command, Expected, Model, Moment, Observed, Reply, Situation,
 };
 
+use super::describe::show_expected;
 use super::hearing::Hearing;
 use super::mismatch::Mismatch;
 use super::verdict::{Divergence, Place, Verdict};
 use crate::history::{Ending, Exchange, Trial};
 use crate::net::Break;
-use crate::plan::{Act, Action, EPOCH_MS, SWEEP_LAG, Send, Simulation, View};
+use crate::plan::{Act, Action, Actor, EPOCH_MS, Passage, SWEEP_LAG, Send, Simulation, View};
+use crate::scenario::Bundle;
 use crate::text::show;
 
 const MOST_DIVERGENCES: usize = 10_000;
@@ -54,9 +56,14 @@ impl Hearing<'_> {
             self.op = op;
             let at = self.course.exchanges[op].at;
             self.release_timed_out(at);
+            if delays.is_empty() && self.is_overtaken_by_pipeline() {
+                self.give_up("a pipeline went on sooner than the plan foresaw");
+                break;
+            }
             self.verdict.acts.push(self.plan.ops[op].act);
-            if let Action::Crash(client) = self.plan.ops[op].action {
+            if let Some(client) = self.plan.ops[op].hangs_up() {
                 self.blocked.remove(&client);
+                self.queued.remove(&client);
             }
             if !delays.iter().any(|delay| delay.0 == op) {
                 self.judge_op(op, at);
@@ -83,8 +90,24 @@ impl Hearing<'_> {
         }
     }
 
-    fn judge_op(&mut self, index: usize, at: Moment) {
+    /// Whether a client's read has ended, so that the commands behind it may have run before this op.
+    fn is_overtaken_by_pipeline(&self) -> bool {
+        let is_apart = match &self.plan.ops[self.op].action {
+            Action::Send(send) => send.written_by().is_none(),
+            action => {
+                !matches!(action, Action::Advance { .. } | Action::Write(Bundle::Pipeline, _))
+            }
+        };
+        is_apart && self.simulation.backlogged().any(|client| !self.blocked.contains_key(&client))
+    }
+
+    fn judge_op(&mut self, index: usize, mut at: Moment) {
         let (op, found) = (&self.plan.ops[index], self.verdict.divergences.len());
+        if let Some(write) = op.send().and_then(Send::written_by)
+            && !self.server.virtual_timers
+        {
+            at = Exchange::between(self.course.exchanges[write].at, at);
+        }
         let words = self.simulation.words(&op.action);
         let mut answer = self.simulate(index, &words, at);
         let act = self.note(index, &answer);
@@ -99,14 +122,22 @@ impl Hearing<'_> {
                     (Some(expected), Some(reply)) => {
                         self.judge_reply(send, act, &words, expected, reply)
                     }
-                    _ => {
+                    (expected, _) => {
+                        if let (Some(expected), Some(_)) = (expected, send.written_by()) {
+                            self.blame_stalled_pipeline(act, &expected);
+                        }
                         self.guarantee().lose_sight(&words[send.keys.clone()], send.run.command);
                         self.queued.remove(&send.client);
                     }
                 }
             }
-            Action::Crash(client) => drop(self.queued.remove(client)),
-            Action::Advance { .. } => {}
+            Action::Listen => {
+                if let (Some(expected), Some(messages)) = (&answer.reply, self.course.reply(index))
+                {
+                    self.judge_events(expected, messages.items());
+                }
+            }
+            Action::Write(..) | Action::Crash(_) | Action::Advance { .. } => {}
             Action::Recover(_) => {
                 (self.blocked, self.queued) = Default::default();
                 self.guarantee().recover();
@@ -146,10 +177,25 @@ impl Hearing<'_> {
     /// Notes what an op did.
     fn note(&mut self, index: usize, answer: &Answer) -> Act {
         let op = &self.plan.ops[index];
-        let act = Act::new(op.act.actor, answer.situations, answer.reply.as_ref());
+        let mut act = Act::new(op.act.actor, answer.situations, answer.reply.as_ref());
+        if act.actor == Actor::Advance {
+            // A reader that has timed out on a real timer was released before the op was judged.
+            act.situations |= self.verdict.acts[index].situations & Situation::TimedOut;
+        }
         self.verdict.acts[index] = act;
         if !op.is_read_back() && index == self.op {
-            self.actor = (index, self.simulation.acts_within(answer));
+            let mut within = self.simulation.acts_within(answer);
+            // No read of the state comes between the commands of a pipeline or a script.
+            if op.send().is_some_and(|send| send.passage != Passage::Alone) {
+                let (earlier, theirs) = &self.actor;
+                within.extend(
+                    theirs
+                        .iter()
+                        .chain([&self.verdict.acts[*earlier]])
+                        .filter(|act| act.actor != Actor::Write),
+                );
+            }
+            self.actor = (index, within);
         }
         let new = answer.bugs_met - self.verdict.bugs_met_by(self.op);
         if !new.is_empty() {
@@ -192,7 +238,20 @@ impl Hearing<'_> {
             self.queued.entry(send.client).or_default().push(self.op);
         }
         let queued = if send.in_transaction { None } else { self.queued.remove(&send.client) };
+        let is_watched = act.situations.contains(Situation::Watched);
         match (queued, expected) {
+            (_, expected)
+                if is_watched
+                    && !matches!(reply, Reply::Error(_))
+                    && (expected == Expected::NilArray) != reply.is_nil() =>
+            {
+                let mismatch = if reply.is_nil() { Mismatch::Aborted } else { Mismatch::Committed };
+                let divergence =
+                    self.divergence(self.op, act, Place::Reply(String::new()), mismatch);
+                let (expected, actual) =
+                    (show_expected(&expected, self.plan.setting.protocol), show(reply));
+                self.add(Divergence { expected, actual, ends_case: true, ..divergence });
+            }
             (Some(queued), Expected::List(parts)) if matches!(reply, Reply::Array(items) if items.len() == parts.len()) =>
             {
                 if let Some(all) = &mut self.expected {
@@ -207,6 +266,7 @@ impl Hearing<'_> {
                     self.compare(op, act, part, item, &words);
                 }
             }
+            _ if self.has_waited_in_script(act, words) => self.blame_wait_in_script(act),
             (_, expected) => self.compare(self.op, act, expected, reply, words),
         }
     }

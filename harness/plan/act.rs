@@ -11,6 +11,10 @@ pub enum Actor {
     Recover,
     /// Several commands at once.
     Race,
+    /// The sending of a pipeline or a script, whose commands then act one by one.
+    Write,
+    /// The collecting of keyspace events.
+    Listen,
     /// What the harness sends outside any scenario.
     Housekeeping,
 }
@@ -40,13 +44,15 @@ impl Actor {
             Actor::Advance => "advance",
             Actor::Recover => "recover",
             Actor::Race => "race",
+            Actor::Write => "write",
+            Actor::Listen => "listen",
             Actor::Housekeeping => "housekeeping",
         }
     }
 
     pub fn named(name: &str) -> Option<Actor> {
-        let others =
-            [Actor::Crash, Actor::Advance, Actor::Recover, Actor::Race, Actor::Housekeeping];
+        use Actor::{Advance, Crash, Housekeeping, Listen, Race, Recover, Write};
+        let others = [Crash, Advance, Recover, Race, Write, Listen, Housekeeping];
         let mut all = Command::all().map(Actor::Command).chain(others);
         all.find(|actor| actor.name().eq_ignore_ascii_case(name))
     }

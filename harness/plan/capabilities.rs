@@ -1,7 +1,7 @@
 //! What a server allows, which decides what can be asked of it and how exactly it is judged.
 
 use enumset::EnumSet;
-use streamcheck_model::{Bugs, Command, NodeLimits, Profile, Protocol, Recovery, Setup};
+use streamcheck_model::{Areas, Bugs, Command, NodeLimits, Profile, Protocol, Recovery, Setup};
 use streamcheck_model::{Situation, Situations};
 
 /// Where every scenario starts on a virtual clock: 18 May 2033. It lies ahead of the real time,
@@ -28,6 +28,8 @@ pub struct Capabilities {
     /// XINFO STREAM FULL shows the whole state.
     pub full_info: bool,
     pub recoveries: EnumSet<Recovery>,
+    /// What it has around its streams, and may be asked for.
+    pub areas: Areas,
     /// It is a build of Redis or Valkey.
     pub is_genuine: bool,
     /// The server is a value in this process, and does at once whatever it is going to do.
@@ -53,6 +55,7 @@ impl Capabilities {
             in_order: false,
             full_info: false,
             recoveries: EnumSet::empty(),
+            areas: Areas::empty(),
             is_genuine: false,
             in_process: false,
             is_borrowed: false,

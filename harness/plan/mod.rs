@@ -10,7 +10,7 @@ mod simulation;
 
 pub use act::{Act, Actor, Trigger};
 pub use capabilities::{Capabilities, EPOCH_MS, TIME_OF_DAY_MS};
-pub use op::{Action, Barrier, MAIN_CLIENT, OBSERVER, Op, Plan, SWEEP_LAG, Send};
+pub use op::{Action, Barrier, MAIN_CLIENT, OBSERVER, Op, Passage, Plan, SWEEP_LAG, Send};
 pub use planner::{Forecast, Planner, Unrunnable};
 pub use reads::{Reads, View};
 pub use simulation::Simulation;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use streamcheck_model::{Bugs, Bytes, ClientId, NodeLimits, Protocol, Recovery};
+use streamcheck_model::{Bugs, Bytes, ClientId, Command, NodeLimits, Protocol, Recovery};
 
 use super::act::{Act, Actor};
 use super::reads::{Reads, View};
-use crate::scenario::{Run, Word};
+use crate::scenario::{Bundle, Run, Word};
 
 /// The client that reads the state back.
 pub const OBSERVER: ClientId = ClientId(0);
@@ -23,6 +23,8 @@ pub struct Plan {
     pub keys: Vec<Bytes>,
     /// For each client, whether it needs a connection that no other scenario uses.
     pub private: Vec<bool>,
+    /// The clients that a CLIENT command names, whose numbers have to be asked for.
+    pub named: Vec<ClientId>,
     /// The fatal bugs whose precondition the scenario meets.
     pub hazards: Bugs,
 }
@@ -32,7 +34,12 @@ pub struct Plan {
 pub struct Setting {
     pub protocol: Protocol,
     pub node_limits: Option<NodeLimits>,
-    /// Idempotency records expire by the server's one clock, so each move of it is a barrier.
+    /// Keyspace events are on.
+    pub events: bool,
+    /// It changes whole databases, so it runs beside no other plan.
+    pub is_alone: bool,
+    /// Idempotency records, or keys that wait for a recovery, expire by the server's one clock, so
+    /// each move of it is a barrier.
     pub has_records: bool,
     pub barriers: Vec<Barrier>,
 }
@@ -47,8 +54,10 @@ pub enum Barrier {
 #[derive(Clone, Debug)]
 pub struct Op {
     pub action: Action,
-    /// The scenario step that this is, or else the one that it follows.
+    /// The latest step of the scenario that has been taken.
     pub step: usize,
+    /// The step that this is. It is an earlier one for a command of a pipeline or a script.
+    pub origin: usize,
     /// The scenario asks for this; the planner did not add it.
     pub is_step: bool,
     /// What it shows, if the planner added it to read the state.
@@ -66,6 +75,10 @@ pub struct Op {
 #[derive(Clone, Debug)]
 pub enum Action {
     Send(Send),
+    /// Sends commands together. Each is a later op, at the point where the server gets to it.
+    Write(Bundle, Vec<Send>),
+    /// Collects the keyspace events since the last such op. The first subscribes to them.
+    Listen,
     Crash(ClientId),
     /// Moves the virtual clock, if there is one, and sleeps for what it does not cover.
     Advance {
@@ -84,6 +97,45 @@ pub struct Send {
     pub may_block: bool,
     /// The client is inside MULTI afterwards.
     pub in_transaction: bool,
+    /// The client watches some key afterwards.
+    pub is_watching: bool,
+    /// The word that names another client, and that client.
+    pub subject: Option<(usize, ClientId)>,
+    pub passage: Passage,
+}
+
+/// How a command gets to the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passage {
+    Alone,
+    /// The op `write` has sent it, and it may have waited behind a blocked read since.
+    Pipelined {
+        write: usize,
+        is_behind: bool,
+    },
+    Scripted {
+        is_last: bool,
+    },
+}
+
+impl Send {
+    /// A command by itself, which does not block, and leaves its connection as it was.
+    pub fn new(client: ClientId, run: Run, words: &[Bytes]) -> Send {
+        let (keys, passage) = (run.command.key_positions(words), Passage::Alone);
+        let (may_block, in_transaction, is_watching, subject) = Default::default();
+        Send { client, run, keys, may_block, in_transaction, is_watching, subject, passage }
+    }
+
+    /// The op that has sent it, if it is part of a pipeline.
+    pub fn written_by(&self) -> Option<usize> {
+        if let Passage::Pipelined { write, .. } = self.passage { Some(write) } else { None }
+    }
+
+    /// The client whose connection it ends.
+    pub fn victim(&self) -> Option<ClientId> {
+        let (_, subject) = self.subject?;
+        (self.run.command == Command::ClientKill && subject != self.client).then_some(subject)
+    }
 }
 
 impl Plan {
@@ -107,6 +159,11 @@ impl Op {
         self.view.is_some()
     }
 
+    /// The client whose connection it drops or ends.
+    pub fn hangs_up(&self) -> Option<ClientId> {
+        if let Action::Crash(client) = self.action { Some(client) } else { self.send()?.victim() }
+    }
+
     pub fn may_block(&self) -> bool {
         self.send().is_some_and(|send| send.may_block)
     }
@@ -121,7 +178,8 @@ impl Op {
     pub fn client(&self) -> Option<ClientId> {
         match self.action {
             Action::Send(Send { client, .. }) | Action::Crash(client) => Some(client),
-            Action::Advance { .. } | Action::Recover(_) => None,
+            Action::Write(_, ref sends) => Some(sends[0].client),
+            Action::Listen | Action::Advance { .. } | Action::Recover(_) => None,
         }
     }
 }
@@ -130,6 +188,8 @@ impl Action {
     pub fn actor(&self) -> Actor {
         match self {
             Action::Send(send) => Actor::Command(send.run.command),
+            Action::Write(..) => Actor::Write,
+            Action::Listen => Actor::Listen,
             Action::Crash(_) => Actor::Crash,
             Action::Advance { .. } => Actor::Advance,
             Action::Recover(_) => Actor::Recover,

@@ -34,6 +34,9 @@ pub enum View {
     PendingSummary,
     Stream,
     Full,
+    TimeToLive,
+    /// The keyspace events of all keys.
+    Events,
 }
 
 /// A command counts for as much as this many rows.
@@ -89,10 +92,12 @@ impl Reads {
                 reads
             }
         };
-        if let Reads::AroundLast(only) = self {
-            reads.retain(|(view, _)| Some(*view) == only);
-        }
+        reads.retain(|(view, _)| self.takes(*view));
         reads
+    }
+
+    pub(super) fn takes(self, view: View) -> bool {
+        !matches!(self, Reads::AroundLast(only) if only != Some(view))
     }
 }
 
@@ -109,6 +114,8 @@ impl View {
     pub(super) fn of(self, key: &Bytes, group: Option<&Bytes>) -> (View, Vec<Bytes>) {
         let (before, after): (&[&'static str], &[&'static str]) = match self {
             View::Type => (&["TYPE"], &[]),
+            View::TimeToLive => (&["PTTL"], &[]),
+            View::Events => (&[], &[]),
             View::Length => (&["XLEN"], &[]),
             View::Entries => (&["XRANGE"], &["-", "+"]),
             View::EntriesReversed => (&["XREVRANGE"], &["+", "-"]),

@@ -62,6 +62,10 @@ impl Op {
 
 impl Program {
     pub fn new(scenario: &Scenario, server: &Capabilities) -> Result<Program, Unrunnable> {
+        if let Some(area) = scenario.areas().iter().next() {
+            let why = format!("a scenario with a race cannot use {}", area.describe());
+            return Err(Unrunnable::Senseless(0, why));
+        }
         let plan = Planner::new(scenario, server, false)?.finish()?;
         let setup = server.setup(plan.setting.node_limits, server.profile.bugs(), false);
         let mut writer = Writer {
@@ -150,9 +154,7 @@ fn refuse_risk(server: &Capabilities, hazards: Bugs) -> Result<(), Unrunnable> {
 
 fn read_back(words: Vec<Bytes>) -> Option<Op> {
     let run = Run::of(words.iter().cloned())?;
-    let keys = run.command.key_positions(&words);
-    let action =
-        Action::Send(Send { client: OBSERVER, run, keys, may_block: false, in_transaction: false });
+    let action = Action::Send(Send::new(OBSERVER, run, &words));
     Some(Op {
         action,
         client: OBSERVER,
@@ -219,10 +221,12 @@ impl Writer<'_> {
             Model::new(self.setup).execute(client, &words, Moment::at(EPOCH_MS), None).situations
         };
         let hides_trim = run.command == Command::Xadd && self.server.hides_trim(run.command, met());
-        let (keys, in_transaction) =
-            (run.command.key_positions(&words), self.transactions.contains(&client));
-        let action =
-            Action::Send(Send { client, run: run.clone(), keys, may_block, in_transaction });
+        let in_transaction = self.transactions.contains(&client);
+        let action = Action::Send(Send {
+            may_block,
+            in_transaction,
+            ..Send::new(client, run.clone(), &words)
+        });
         self.ops.push(Op { action, client, step: Some(step), is_racing, timeout, hides_trim });
     }
 

@@ -151,7 +151,9 @@ impl Coverage {
         };
         // The bare family names stand for unknown subcommands.
         let commands = Command::all().filter(|command| {
-            command.is_in(&server.profile) && ![Command::Xgroup, Command::Xinfo].contains(command)
+            command.is_in(&server.profile)
+                && command.area().is_none_or(|area| server.areas.contains(area))
+                && ![Command::Xgroup, Command::Xinfo].contains(command)
         });
         let commands = commands.map(|command| {
             let (steps, met) =
@@ -249,11 +251,14 @@ fn is_possible(situation: Situation, server: &Capabilities, faults: EnumSet<Disr
     use Situation::*;
     let recovery = streamcheck_model::Recovery::all().find(|kind| kind.situation() == situation);
     match situation {
+        _ if situation.area().is_some_and(|area| !server.areas.contains(area)) => false,
         _ if recovery.is_some() => {
             faults.contains(Disruption::Recover)
                 && recovery.is_some_and(|kind| server.recoveries.contains(kind))
         }
-        Block | Blocked | Woken | Released | KeptWaiting => faults.contains(Disruption::Block),
+        Block | Blocked | Behind | Woken | Released | KeptWaiting => {
+            faults.contains(Disruption::Block)
+        }
         TimedOut => {
             faults.contains(Disruption::Block)
                 && (faults.contains(Disruption::Clock) || !server.virtual_timers)

@@ -6,7 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::finding::{Event, Finding};
-use crate::scenario::{Scenario, Step, parse_duration};
+use crate::scenario::{Bundle, Run, Scenario, Step, parse_duration, script_of, turns};
 use crate::text::{counted, quote};
 
 /// A paste sleeps no longer than this for an `advance`.
@@ -26,12 +26,22 @@ impl Finding {
         let keys = runs.iter().flat_map(|run| run.keys()).unique().map(|key| quote(key)).join(" ");
         let mut lines = Vec::from_iter((!keys.is_empty()).then(|| format!("DEL {keys}")));
         lines.extend(self.setup.iter().cloned());
+        if scenario.events {
+            lines.push("CONFIG SET notify-keyspace-events Kt".into());
+            lines.push(note("another connection listens to __keyspace@0__:*"));
+        }
         if !self.is_all_shown() {
             let earlier = counted(self.steps - self.timeline.len(), "earlier step");
             lines.push(note(&format!("{earlier}, which are in the scenario file")));
         }
         let commands = self.timeline.iter().filter(|event| event.is_command).count();
-        let mut names = runs[runs.len().saturating_sub(commands)..].iter().map(|run| &run.bind);
+        let turns =
+            turns(&scenario.steps).map(|turn| turn.iter().flat_map(Step::runs).collect_vec());
+        // Each command, with all of its turn if it is the first of those.
+        let placed = turns.flat_map(|turn| {
+            (0..turn.len()).map(move |at| (turn[at], (at == 0).then(|| turn.clone())))
+        });
+        let mut placed = placed.skip(runs.len().saturating_sub(commands));
         let mut connection = "main";
         for event in &self.timeline {
             if !event.is_command {
@@ -42,9 +52,9 @@ impl Finding {
                 lines.push(note(&format!("on the connection {client}")));
                 connection = client;
             }
-            lines.push(event.step.clone());
-            if let Some(Some(name)) = names.next() {
-                lines.push(note(&format!("the reply is called {name} below")));
+            match placed.next() {
+                Some((run, turn)) => lines.extend(lines_of(run, turn.as_deref())),
+                None => lines.push(event.step.clone()),
             }
             if event.unread {
                 lines.push(note("the connection drops before the reply is read"));
@@ -52,6 +62,32 @@ impl Finding {
         }
         lines
     }
+}
+
+/// A command, with what there is to say about it. It opens `turn`, if it is the first of one.
+fn lines_of(run: &Run, turn: Option<&[&Run]>) -> Vec<String> {
+    let mut lines = match (run.bundle, turn) {
+        (Some(Bundle::Script), Some(turn)) => {
+            let call =
+                |run: &&Run| (run.words.to_vec(), run.command.key_positions(&run.plain_words()));
+            vec![script_of(&turn.iter().map(call).collect_vec()).iter().join(" ")]
+        }
+        (Some(Bundle::Script), None) => Vec::new(),
+        (Some(Bundle::Pipeline), Some(turn)) => {
+            vec![
+                note(&format!("in one write: the next {}", counted(turn.len(), "command"))),
+                run.to_string(),
+            ]
+        }
+        _ => vec![run.to_string()],
+    };
+    let remarks = [
+        run.bind.as_ref().map(|name| format!("the reply is called {name} below")),
+        run.split.map(|bytes| format!("the write pauses at byte {bytes} of that command")),
+        run.subject().map(|(_, name)| format!("for {name}, put the CLIENT ID of that connection")),
+    ];
+    lines.extend(remarks.into_iter().flatten().map(|remark| note(&remark)));
+    lines
 }
 
 /// redis-cli has no comments.

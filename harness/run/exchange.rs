@@ -44,7 +44,7 @@ pub fn accept(
 }
 
 /// Makes keys read as the scenario wrote them: in errors, and in strings down to `depth`.
-fn remove_prefix(reply: &mut Reply, prefix: &[u8], depth: usize) {
+pub fn remove_prefix(reply: &mut Reply, prefix: &[u8], depth: usize) {
     match reply {
         Reply::Bulk(text) if text.starts_with(prefix) => *text = text[prefix.len()..].into(),
         Reply::Error(text) => {

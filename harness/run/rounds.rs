@@ -25,6 +25,7 @@ pub fn set_up(server: &mut Server, plans: &[&Plan]) -> Result<(), String> {
     let setting = &plans[0].setting;
     server.set_clock(EPOCH_MS);
     server.set_node_limits(setting.node_limits)?;
+    server.set_events(setting.events)?;
     prepare_next_recovery(server, &setting.barriers)?;
     server.synchronize().map_err(|error| error.to_string())?;
     // Over a network, connections are opened together. Locally one is soon opened when needed.

@@ -48,7 +48,11 @@ impl Runner<'_> {
         {
             connections += plan.connections();
             match groups.last_mut() {
-                Some(group) if cases[group[0]].1.setting == plan.setting && connections <= most => {
+                Some(group)
+                    if cases[group[0]].1.setting == plan.setting
+                        && !plan.setting.is_alone
+                        && connections <= most =>
+                {
                     group.push(index)
                 }
                 _ => {
@@ -115,9 +119,10 @@ impl Runner<'_> {
         let mut histories = perform(self.server)?;
         let broken = histories.iter_mut().flatten().find(|history| history.is_broken());
         let Some(broken) = broken else {
-            return self
-                .server
-                .clean_up()
+            let emptied =
+                if plans[0].setting.is_alone { self.server.empty_databases() } else { Ok(()) };
+            return emptied
+                .and_then(|()| self.server.clean_up())
                 .or_else(|_| self.server.revive())
                 .map(|()| histories)
                 .map_err(|cause| self.down(cause, cases));
@@ -128,7 +133,11 @@ impl Runner<'_> {
             Some(Happening::Break(Break::Silent(_)) | Happening::Failure(_))
         );
         let exit = self.server.exit();
-        if is_mute || exit.is_some() || self.server.reconnect().is_err() {
+        if is_mute
+            || exit.is_some()
+            || plans[0].setting.is_alone
+            || self.server.reconnect().is_err()
+        {
             exit.or_else(|| self.server.exit()).into_iter().for_each(|exit| broken.add_exit(exit));
             self.server.revive().map_err(|cause| self.down(cause, cases))?;
         }

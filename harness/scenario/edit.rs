@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::read::nodes_of_steps;
 use super::{Pin, Scenario, Step};
 use crate::yaml::{Mistake, edit};
 
@@ -20,10 +21,10 @@ pub fn with_pins(
     edit(
         text,
         |editor, root| {
-            let file = root.map("a scenario")?;
-            let (list, steps) = (file.get("steps").unwrap_or(root), file.list("steps")?);
-            let steps = Vec::from_iter(steps);
-            for (step, pin) in pins.iter().filter_map(|(at, pin)| Some((*steps.get(*at)?, pin))) {
+            let steps = nodes_of_steps(root.map("a scenario")?)?;
+            for ((list, step), pin) in
+                pins.iter().filter_map(|(at, pin)| Some((*steps.get(*at)?, pin)))
+            {
                 if step.is_map() {
                     editor.set(step.map("a step")?, "expect", &pin.to_yaml());
                 } else {

@@ -1,5 +1,6 @@
 //! Scenarios. A generated case, a file and a shrunk finding are all a [`Scenario`].
 
+mod bundle;
 mod edit;
 mod files;
 mod pasted;
@@ -16,10 +17,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use streamcheck_model::syntax::Keyword;
+use streamcheck_model::syntax::Role;
 use streamcheck_model::{Bytes, Command, Line, NodeLimits, Protocol, Recovery};
 
 use crate::text::{did_you_mean, quote};
 
+pub use bundle::{Bundle, script_of, turns};
 pub use edit::with_pins;
 pub use files::{
     ScenarioFile, built_in, check_replaceable, load, read_text, replace_file, upstream,
@@ -52,6 +55,8 @@ pub struct Scenario {
     pub protocol: Option<Protocol>,
     /// The node size to set on the server.
     pub node_limits: Option<NodeLimits>,
+    /// Whether the keyspace events of its streams are judged too.
+    pub events: bool,
     /// How many times to run it, each time on fresh keys. One wrong try fails.
     pub tries: Option<u64>,
     /// The steps, in order.
@@ -84,6 +89,11 @@ pub struct Run {
     pub(crate) expect: Option<Arc<Pin>>,
     /// The connection drops before the reply is read.
     pub(crate) unread: bool,
+    pub(crate) bundle: Option<Bundle>,
+    /// It travels with the step before, if that has the same bundle and client.
+    pub(crate) joins: bool,
+    /// Its pipeline is written in two pieces, of which the first ends so many bytes into it.
+    pub(crate) split: Option<usize>,
 }
 
 impl Run {
@@ -93,7 +103,7 @@ impl Run {
         let plain: Vec<Bytes> = words.iter().map(Word::literal_part).collect();
         let command = Command::identify(&plain).ok_or_else(|| outside_the_model(&plain))?;
         let fixed = match command {
-            Command::Copy => words.len(),
+            Command::Copy | Command::ClientUnblock | Command::ClientKill => words.len(),
             _ => command.key_positions(&plain).end,
         };
         if words[..fixed].iter().enumerate().any(|(index, word)| {
@@ -102,7 +112,8 @@ impl Run {
         }) {
             return Err("a command name or a key cannot hold a ${name}".into());
         }
-        Ok(Run { command, words, client: MAIN, bind: None, expect: None, unread: false })
+        let (bind, expect, unread, bundle, joins, split) = Default::default();
+        Ok(Run { command, words, client: MAIN, bind, expect, unread, bundle, joins, split })
     }
 
     /// A command of plain words.
@@ -127,6 +138,25 @@ impl Run {
             && self.command.read(words).has(Keyword::Block)
     }
 
+    /// The word that names another client, with its position. The server is sent that client's number.
+    pub(crate) fn subject(&self) -> Option<(usize, Name)> {
+        if !matches!(self.command, Command::ClientUnblock | Command::ClientKill) {
+            return None;
+        }
+        let words = self.plain_words();
+        let at = self.command.read(&words).roles().position(|role| role == Role::Client)?;
+        Some((at, String::from_utf8_lossy(&words[at]).into_owned().into()))
+    }
+
+    /// The same step with other names for its client, and for the one that it names.
+    pub(crate) fn renaming_clients(&self, rename: impl Fn(&Name) -> Name) -> Run {
+        let mut words = self.words.to_vec();
+        if let Some((at, subject)) = self.subject() {
+            words[at] = Bytes::from(rename(&subject).as_bytes()).into();
+        }
+        Run { words: words.into(), client: rename(&self.client), ..self.clone() }
+    }
+
     /// The command that the step sends.
     pub fn command(&self) -> Command {
         self.command
@@ -141,8 +171,19 @@ impl Run {
 fn outside_the_model(words: &[Bytes]) -> String {
     let name = quote(words.first().map_or(&[], |name| &name[..name.len().min(40)]));
     match name.to_uppercase().as_str() {
+        _ if Command::identify(words).is_some() => {
+            format!("`{name}` cannot be a step here, as it can in a .yaml file")
+        }
         "SET" => "SET is modelled only as `SET key value`; remove its options".into(),
-        "COPY" => "COPY is modelled only within one database; remove DB".into(),
+        name @ ("EXPIRE" | "PEXPIRE" | "EXPIREAT" | "PEXPIREAT") if words.len() > 3 => {
+            format!("{name} is modelled only with a key and a time; remove its options")
+        }
+        "CLIENT" => {
+            "CLIENT is modelled only as `CLIENT UNBLOCK name` and `CLIENT KILL ID name`".into()
+        }
+        "EVAL" | "EVALSHA" => {
+            format!("{name} is never sent as it is; list its commands under `script:`")
+        }
         _ => {
             let hint = did_you_mean(&name, Command::all().map(Command::name));
             format!("`{name}` is not a modelled command, so it is never sent{hint}")
@@ -190,8 +231,8 @@ impl Scenario {
 
     /// The same settings with other steps.
     pub(crate) fn with_steps(&self, steps: Vec<Step>) -> Scenario {
-        let (protocol, node_limits) = (self.protocol, self.node_limits);
-        Scenario { protocol, node_limits, steps, ..Scenario::default() }
+        let Scenario { protocol, node_limits, events, .. } = *self;
+        Scenario { protocol, node_limits, events, steps, ..Scenario::default() }
     }
 
     /// The steps alone, for any profile, to be judged by the model only.
@@ -215,7 +256,7 @@ impl Scenario {
                             Bytes::concat([format!("{number}:").as_bytes(), &key.literal_part()])
                                 .into();
                     }
-                    Run { words: words.into(), client: own(&run.client), ..run.clone() }
+                    Run { words: words.into(), ..run.clone() }.renaming_clients(own)
                 }),
             })
         });

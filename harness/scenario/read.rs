@@ -9,7 +9,7 @@ use streamcheck_model::{Line, NodeLimits, Protocol, Recovery};
 
 use super::typed::words_of_node;
 use super::word::is_name;
-use super::{Name, Pin, Race, Run, Scenario, Step};
+use super::{Bundle, MAIN, Name, Pin, Race, Run, Scenario, Step};
 use crate::text::did_you_mean;
 use crate::yaml::{Document, Map, Mistake, Node};
 
@@ -18,7 +18,8 @@ const FORMAT_VERSION: u64 = 1;
 const MAX_ADVANCE_DAYS: u64 = 1000;
 const NAME: &str = "a name of letters, digits, `_`, `-` and `.`";
 
-const KEYS: [&str; 7] = ["version", "about", "profiles", "resp", "config", "tries", "steps"];
+const KEYS: [&str; 8] =
+    ["version", "about", "profiles", "resp", "config", "events", "tries", "steps"];
 /// The keys of a step that sends a command.
 const RUN_KEYS: [&str; 5] = ["run", "client", "as", "expect", "unread"];
 /// The keys that are a step by themselves.
@@ -49,11 +50,29 @@ impl Reading {
                 .root()
                 .map("`steps:` and a list of steps (plain commands go in a .txt file)")?;
             let scenario = Scenario::from_map(file, &[])?;
-            let lines = file.list("steps")?.map(Node::line).collect();
+            let lines = nodes_of_steps(file)?.into_iter().map(|(_, step)| step.line()).collect();
             Ok(Reading { scenario, lines, passed_over: 0 })
         };
         read().map_err(|mistake| no_break_space(text).unwrap_or(mistake))
     }
+}
+
+/// The node of each step, after the list that it stands in.
+pub(super) fn nodes_of_steps(file: Map) -> Result<Vec<(Node, Node)>, Mistake> {
+    let (steps, mut nodes) = (file.get("steps").unwrap_or(file.node()), Vec::new());
+    for step in file.list("steps")? {
+        match step.map("a step").ok().and_then(bundle_in) {
+            Some((_, list)) => {
+                nodes.extend(list.items().into_iter().flatten().map(|item| (list, item)))
+            }
+            None => nodes.push((steps, step)),
+        }
+    }
+    Ok(nodes)
+}
+
+fn bundle_in(step: Map) -> Option<(Bundle, Node)> {
+    Bundle::ALL.into_iter().find_map(|bundle| Some((bundle, step.get(bundle.name())?)))
 }
 
 /// Web pages indent with these, and what YAML then says of the file is of no help.
@@ -86,7 +105,7 @@ impl Scenario {
         let node_limits = map.get("config").map(node_limits).transpose()?;
         let mut names = Names::default();
         let steps: Vec<Step> =
-            map.list("steps")?.map(|node| step(node, &mut names)).try_collect()?;
+            map.list("steps")?.map(|node| turn(node, &mut names)).flatten_ok().try_collect()?;
         if steps.is_empty() {
             return Err(map.mistake("steps", "there are no steps; list them under `steps:`"));
         }
@@ -95,7 +114,8 @@ impl Scenario {
         if tries == Some(0) {
             return Err(map.mistake("tries", "`tries` is at least 1"));
         }
-        Ok(Scenario { about, profiles, protocol, node_limits, tries, steps })
+        let events = map.flag("events")?.unwrap_or(false);
+        Ok(Scenario { about, profiles, protocol, node_limits, events, tries, steps })
     }
 }
 
@@ -140,18 +160,32 @@ struct Names {
     clients: BTreeSet<Name>,
 }
 
+/// One step, or those of a pipeline or a script.
+fn turn(node: Node, names: &mut Names) -> Result<Vec<Step>, Mistake> {
+    let map = node.is_map().then(|| node.map("a step")).transpose()?;
+    let Some((map, (bundle, list))) = map.zip(map.and_then(bundle_in)) else {
+        return Ok(vec![step(node, names)?]);
+    };
+    check_keys(map)?.only(&format!("a {}", bundle.name()), &[bundle.name(), "client"])?;
+    let keys: &[&str] = match bundle {
+        Bundle::Pipeline => &["run", "as", "expect", "split"],
+        Bundle::Script => &["run", "as", "expect"],
+    };
+    Ok(bundle.of(commands(list, &name(map, "client")?.unwrap_or(MAIN), keys, names)?))
+}
+
 fn step(node: Node, names: &mut Names) -> Result<Step, Mistake> {
     if node.text().is_some() {
         return names.admit(command(node)?, node).map(Step::Run);
     }
-    let map = node
-        .map(&format!("a command on one line, or one of the keys run, {}", LONE_KEYS.join(", ")))?;
-    check_keys(map)?.only("a step", &[&RUN_KEYS[..], &LONE_KEYS].concat())?;
+    let map = node.map(&format!(
+        "a command on one line, or one of the keys run, pipeline, script, {}",
+        LONE_KEYS.join(", ")
+    ))?;
+    check_keys(map)?
+        .only("a step", &[&RUN_KEYS[..], &LONE_KEYS, &Bundle::ALL.map(Bundle::name)].concat())?;
     if let Some(client) = name(map, "crash")? {
-        if !names.clients.contains(&client) {
-            let hint = did_you_mean(&client, names.clients.iter().map(Name::as_str));
-            return Err(node.mistake(format!("no earlier step has `client: {client}`{hint}")));
-        }
+        names.check_client(&client).map_err(|cause| node.mistake(cause))?;
         Ok(Step::Crash(client))
     } else if let Some(step) = map.parsed("advance", advance)? {
         Ok(step)
@@ -251,6 +285,7 @@ fn run(step: Map) -> Result<Run, Mistake> {
     run.expect =
         step.entry("expect").map(|(_, pin)| Pin::from_node(pin)).transpose()?.map(Arc::new);
     run.unread = step.flag("unread")?.unwrap_or(false);
+    run.split = step.number("split")?;
     if run.unread && (run.bind.is_some() || run.expect.is_some()) {
         return Err(
             step.mistake("unread", "a reply that is never read can have no `as` or `expect`")
@@ -267,7 +302,16 @@ impl Names {
         self.replies.extend(run.bind.clone());
         self.check(run.expect.iter().flat_map(|pin| pin.variables())).map_err(here)?;
         self.clients.insert(run.client.clone());
+        run.subject().map_or(Ok(()), |(_, client)| self.check_client(&client)).map_err(here)?;
         Ok(run)
+    }
+
+    fn check_client(&self, client: &Name) -> Result<(), String> {
+        if self.clients.contains(client) {
+            return Ok(());
+        }
+        let hint = did_you_mean(client, self.clients.iter().map(Name::as_str));
+        Err(format!("no earlier step has `client: {client}`{hint}"))
     }
 
     fn check<'a>(&self, mut used: impl Iterator<Item = &'a Name>) -> Result<(), String> {

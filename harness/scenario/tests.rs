@@ -100,7 +100,13 @@ proptest! {
         let name = command.name().split(' ').map(word);
         let Some(run) = Run::of(name.chain(words)) else { return Ok(()) };
         let scenario = Scenario { steps: vec![Step::Run(run.clone())], ..Scenario::default() };
-        prop_assert_eq!(scenario.to_yaml().parse(), Ok(scenario.clone()));
+        if run.subject().is_none() {
+            prop_assert_eq!(scenario.to_yaml().parse(), Ok(scenario.clone()));
+        }
+        // In pasted text, what surrounds streams is a step only after one that it bears on.
+        if !run.areas().is_empty() {
+            return Ok(());
+        }
         prop_assert_eq!(pasted::read(&format!("{prompt}{run}"), false).map(|read| read.scenario), Ok(scenario));
     }
 

@@ -1,4 +1,4 @@
-//! Commands outside the model that turn up in bug reports. None of them is ever sent.
+//! The commands that turn up in bug reports besides those on streams.
 
 use streamcheck_model::{Bytes, Command};
 
@@ -45,8 +45,9 @@ pub fn bearing(words: &[Bytes]) -> Option<Bearing> {
     lists.into_iter().find(|(names, _)| names.split(' ').any(is_named)).map(|(_, bearing)| bearing)
 }
 
+/// Whether it names a command that every server with streams has.
 pub fn is_modelled_name(name: &str) -> bool {
-    Command::identify(&[name.as_bytes().into()]).is_some()
+    Command::identify(&[name.as_bytes().into()]).is_some_and(|command| command.area().is_none())
 }
 
 pub fn is_command_name(name: &str) -> bool {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use streamcheck_model::NodeLimits;
 
-use super::{MAIN, Run, Scenario, Step, scalar};
+use super::{MAIN, Run, Scenario, Step, scalar, turns};
 
 impl Scenario {
     /// The scenario as a file, which reads back as the same scenario.
@@ -22,9 +22,19 @@ impl Scenario {
                 "config: {{stream-node-max-entries: {entries}, stream-node-max-bytes: {bytes}}}"
             )
         }));
+        lines.extend(self.events.then(|| "events: true".into()));
         lines.extend(self.tries.map(|tries| format!("tries: {tries}")));
         lines.push("steps:".into());
-        lines.extend(self.steps.iter().map(|step| match step {
+        lines.extend(turns(&self.steps).map(|turn| match &turn[0] {
+            Step::Run(Run { bundle: Some(bundle), client, .. }) => {
+                let client = if *client == MAIN {
+                    String::new()
+                } else {
+                    format!("client: {}\n    ", scalar(client))
+                };
+                let items = turn.iter().map(|step| yaml_list(step.runs(), 6));
+                format!("  - {client}{}:\n{}", bundle.name(), items.format("\n"))
+            }
             Step::Run(run) => run.yaml_item(2, run.client != MAIN),
             Step::Race(race) => {
                 let racers = race.racers().map(|(client, runs)| {
@@ -33,7 +43,7 @@ impl Scenario {
                 format!("  - race:\n{}", racers.format("\n"))
             }
             Step::Crash(client) => format!("  - crash: {}", scalar(client)),
-            _ => format!("  - {step}"),
+            step => format!("  - {step}"),
         }));
         lines.join("\n") + "\n"
     }
@@ -51,6 +61,7 @@ impl Run {
             self.bind.as_ref().map(|name| format!("as: {}", scalar(name))),
             self.expect.as_ref().map(|pin| format!("expect: {}", pin.to_yaml())),
             self.unread.then(|| "unread: true".into()),
+            self.split.map(|bytes| format!("split: {bytes}")),
         ];
         let command = scalar(&self.to_string());
         let first =

@@ -9,9 +9,21 @@ use crate::server::Backend;
 impl Embedded {
     /// The reply, if the command is housekeeping.
     pub(super) fn housekeeping(&mut self, client: ClientId, command: &[Bytes]) -> Option<Reply> {
-        if Command::identify(command).is_some() || self.model.in_transaction(client) {
-            return None;
+        match Command::identify(command) {
+            // A backend has no way to close a connection.
+            Some(Command::ClientKill) => {
+                return Some(Reply::error("ERR CLIENT KILL is not supported"));
+            }
+            Some(Command::Reset) if command.len() == 1 => drop(self.resp3_clients.remove(&client)),
+            None if !self.model.in_transaction(client) => {
+                return self.outside_the_model(client, command);
+            }
+            _ => {}
         }
+        None
+    }
+
+    fn outside_the_model(&mut self, client: ClientId, command: &[Bytes]) -> Option<Reply> {
         let upper = Vec::from_iter(command.iter().map(|word| word.to_ascii_uppercase()));
         let ok = Reply::status("OK");
         Some(match upper.iter().map(|word| &word[..]).collect::<Vec<&[u8]>>()[..] {
@@ -36,8 +48,10 @@ impl Embedded {
                 let keys = self.keys().into_iter().map(Reply::Bulk);
                 Reply::Array(vec![Reply::bulk("0"), Reply::Array(keys.collect())])
             }
-            [b"FLUSHALL" | b"FLUSHDB", ..] => {
-                self.execute(client, &[vec![word("DEL")], self.keys()].concat());
+            [b"FLUSHALL", ..] => {
+                for line in ["FLUSHDB", "SWAPDB 0 1", "FLUSHDB"] {
+                    self.execute(client, &Vec::from_iter(line.split(' ').map(word)));
+                }
                 ok
             }
             [b"CONFIG", b"GET", pattern] => self.settings(pattern).to_reply(self.protocol(client)),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use streamcheck_model::{Bytes, Moment, NodeLimits, Protocol, Recovery, Reply, Span, word};
+use streamcheck_model::{Area, Bytes, Moment, NodeLimits, Protocol, Recovery, Reply, Span, word};
 
 use super::clock::wall_ms;
 use super::dump::dump_and_restore;
@@ -10,7 +10,7 @@ use super::host::Setback;
 use super::incident::{Exit, Incident};
 use super::keys::Keys;
 use super::link::{Answer, Link, TRIES};
-use super::replies::{micros_of, refusal};
+use super::replies::{is_ok, micros_of, refusal};
 use crate::Error;
 use crate::net::{Connection, PATIENCE};
 use crate::plan::{Capabilities, EPOCH_MS};
@@ -21,6 +21,8 @@ const COMEBACK_TIME: Duration = Duration::from_secs(5);
 const CLOCK_SLACK_MS: i64 = 5;
 const SKEW_LIFETIME: Duration = Duration::from_secs(2);
 
+pub(super) const EVENTS_SETTING: &str = "notify-keyspace-events";
+
 pub struct Server {
     pub(super) link: Link,
     pub capabilities: Capabilities,
@@ -29,6 +31,8 @@ pub struct Server {
     abandoned_keys: Option<String>,
     clock_ms: Option<i64>,
     node_limits: Option<NodeLimits>,
+    /// Keyspace events have been turned on.
+    announces: bool,
     /// The server's time of day minus ours, and when that was measured.
     skew: Option<(Span, Instant)>,
     tells_time: bool,
@@ -44,6 +48,7 @@ impl Server {
             abandoned_keys: None,
             clock_ms: None,
             node_limits: None,
+            announces: false,
             skew: None,
             tells_time: true,
             started: Instant::now(),
@@ -203,11 +208,11 @@ impl Server {
     /// Gets a working server again after a connection broke.
     pub fn revive(&mut self) -> Result<(), String> {
         self.link.drop_idle();
-        self.link.record_exits();
+        self.link.settle_exits();
         (self.clock_ms, self.skew) = (None, None);
         if !self.capabilities.is_borrowed {
             self.keys.litter.clear();
-            self.node_limits = None;
+            (self.node_limits, self.announces) = (None, false);
         }
         self.link.host.revive().map_err(|setback| self.account_for(setback))?;
         let (stop, mut reached) = (self.link.stop.clone(), Ok(()));
@@ -238,6 +243,34 @@ impl Server {
             self.node_limits = Some(limits);
         }
         Ok(())
+    }
+
+    /// Turns the keyspace events of streams on or off, on a server that the harness has started.
+    pub fn set_events(&mut self, are_on: bool) -> Result<(), String> {
+        if !self.capabilities.is_borrowed && self.announces != are_on {
+            self.command(&["CONFIG", "SET", EVENTS_SETTING, if are_on { "Kt" } else { "" }])?;
+            self.announces = are_on;
+        }
+        Ok(())
+    }
+
+    /// What the channel of each key's events starts with.
+    pub fn event_channels(&self) -> String {
+        format!("__keyspace@{}__:", self.link.host.database())
+    }
+
+    /// Removes the keys that a scenario has moved to another database of a server of our own.
+    pub fn empty_databases(&mut self) -> Result<(), String> {
+        match self.capabilities.areas.contains(Area::Databases) {
+            true => self.command(&["FLUSHALL"]),
+            false => Ok(()),
+        }
+    }
+
+    /// A command that the server has been seen to answer with OK.
+    fn command(&mut self, words: &[&str]) -> Result<(), String> {
+        let answer = self.probe(words, is_ok).map_err(|error| error.to_string())?;
+        answer.given().map(drop).ok_or_else(|| format!("{} failed", words.join(" ")))
     }
 
     pub fn set_clock(&mut self, ms: i64) {
@@ -304,7 +337,8 @@ impl Server {
     pub fn recover(&mut self, recovery: Recovery) -> Result<(), String> {
         if !self.restores_itself(recovery) {
             let mut connection = self.link.housekeeper().map_err(|error| error.to_string())?;
-            dump_and_restore(&mut connection, &self.keys.litter)?;
+            let has_expiry = self.capabilities.areas.contains(Area::Expiry);
+            dump_and_restore(&mut connection, &self.keys.litter, has_expiry)?;
             self.release(Protocol::Resp2, connection);
             return Ok(());
         }

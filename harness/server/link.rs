@@ -259,6 +259,12 @@ impl Link {
         self.host.claim_exit()
     }
 
+    /// The same as `record_exits`, for a server that has broken a connection and may be on its way out.
+    pub fn settle_exits(&mut self) {
+        self.host.has_ended();
+        self.record_exits();
+    }
+
     /// Makes an incident of each exit that no one has asked about.
     pub fn record_exits(&mut self) {
         while let Some(exit) = self.host.claim_exit() {
@@ -271,7 +277,7 @@ impl Link {
 impl Drop for Link {
     fn drop(&mut self) {
         self.idle.clear();
-        self.record_exits();
+        self.settle_exits();
     }
 }
 

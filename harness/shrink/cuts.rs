@@ -6,7 +6,7 @@ use streamcheck_model::{NodeLimits, Protocol, digits};
 
 use super::edits::Candidates;
 use crate::plan::Capabilities;
-use crate::scenario::{MAIN, Run, Scenario, Step, Word};
+use crate::scenario::{MAIN, Name, Run, Scenario, Step, Word};
 
 pub fn settings<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
     let default = NodeLimits::default();
@@ -22,9 +22,12 @@ pub fn settings<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'
         .chain(limits.map(Some))
         .map(|node_limits| Scenario { node_limits, ..scenario.clone() });
     Box::new(
-        [Scenario { protocol: Some(Protocol::Resp2), ..scenario.clone() }]
-            .into_iter()
-            .chain(with_limits),
+        [
+            Scenario { events: false, ..scenario.clone() },
+            Scenario { protocol: Some(Protocol::Resp2), ..scenario.clone() },
+        ]
+        .into_iter()
+        .chain(with_limits),
     )
 }
 
@@ -85,7 +88,7 @@ pub fn pairs<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> 
 
 /// The keys of a step besides its command.
 pub fn connections<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
-    let plain = |run: &Run| Run { client: MAIN, unread: false, ..run.clone() };
+    let plain = |run: &Run| Run { client: MAIN, unread: false, ..run.unbundled() };
     let all_plain = scenario
         .steps
         .iter()
@@ -93,7 +96,9 @@ pub fn connections<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidate
     let singly = scenario.runs().flat_map(move |(index, run)| {
         let variants = [
             plain(run),
-            Run { unread: false, ..run.clone() },
+            run.unbundled(),
+            Run { unread: false, split: None, ..run.clone() },
+            Run { split: run.split.and(Some(1)), ..run.clone() },
             Run { bind: None, expect: None, ..run.clone() },
         ];
         variants.map(|variant| scenario.replacing(index, Step::Run(variant)))
@@ -105,20 +110,30 @@ pub fn connections<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidate
         .filter(|client| **client != MAIN)
         .unique()
         .collect_vec();
-    let renamed = |client| {
+    let renamed = |client: &Name| {
         clients
             .iter()
             .position(|own| *own == client)
             .map_or(MAIN, |index| format!("c{}", index + 1).into())
     };
     let in_order = scenario.steps.iter().map(|step| match step {
-        Step::Run(run) => Step::Run(Run { client: renamed(&run.client), ..run.clone() }),
+        Step::Run(run) => Step::Run(run.renaming_clients(renamed)),
         Step::Crash(client) => Step::Crash(renamed(client)),
         _ => step.clone(),
     });
+    let unbundled = scenario.steps.iter().map(|step| step.mapping_runs(Run::unbundled));
+    let on_main = clients.iter().map(|&client| {
+        let rename = |own: &Name| if own == client { MAIN } else { own.clone() };
+        let steps =
+            scenario.steps.iter().map(|step| step.mapping_runs(|run| run.renaming_clients(rename)));
+        scenario.with_steps(steps.collect())
+    });
+    let on_main = on_main.collect_vec();
     Box::new(
-        [scenario.with_steps(all_plain.collect()), scenario.with_steps(in_order.collect())]
+        [all_plain.collect(), unbundled.collect(), in_order.collect()]
+            .map(|steps| scenario.with_steps(steps))
             .into_iter()
+            .chain(on_main)
             .chain(singly),
     )
 }

@@ -11,12 +11,23 @@ use crate::scenario::{MAIN, Scenario, Step, Word};
 
 /// Fewer steps; then default settings; then commoner commands; then fewer words; then plainer ones.
 pub fn complexity(scenario: &Scenario) -> impl Ord + Hash + use<> {
-    let settings = (scenario.protocol == Some(Protocol::Resp3), scenario.node_limits.is_some());
+    let settings = (
+        scenario.events,
+        scenario.protocol == Some(Protocol::Resp3),
+        scenario.node_limits.is_some(),
+    );
     let kinds = Vec::from_iter(scenario.steps.iter().map(kind));
     let mut sorted_kinds = kinds.clone();
     sorted_kinds.sort_unstable_by(|a, b| b.cmp(a));
     let extras = scenario.runs().map(|(_, run)| {
-        let keys = [run.client != MAIN, run.bind.is_some(), run.expect.is_some(), run.unread];
+        let keys = [
+            run.client != MAIN,
+            run.bind.is_some(),
+            run.expect.is_some(),
+            run.unread,
+            run.bundle.is_some(),
+            run.split.is_some(),
+        ];
         run.words.len() + keys.into_iter().filter(|&is_there| is_there).count()
     });
     let words = scenario.runs().flat_map(|(_, run)| {
@@ -25,6 +36,7 @@ pub fn complexity(scenario: &Scenario) -> impl Ord + Hash + use<> {
     let details = scenario.steps.iter().map(|step| match step {
         Step::Advance(ms) => (ms.unsigned_abs(), *ms < 0, None),
         Step::Recover(kind) => (*kind as u64, false, None),
+        Step::Run(run) => (run.split.unwrap_or(0) as u64, run.joins, Some(run.client.clone())),
         _ => (0, false, step.client().cloned()),
     });
     let limits =

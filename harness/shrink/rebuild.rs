@@ -6,7 +6,7 @@ use streamcheck_model::syntax::Role;
 
 use super::edits::{Candidates, step};
 use crate::plan::Capabilities;
-use crate::scenario::{Scenario, Step, Word};
+use crate::scenario::{Run, Scenario, Step, Word};
 
 /// Longer scenarios have too many neighbours to try.
 const LONGEST: usize = 12;
@@ -82,6 +82,12 @@ pub fn plainer_steps<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candida
         iproduct!([2, 1], 0..count, plain)
             .filter(move |(width, index, _)| index + width <= count)
             .map(|(width, index, step)| {
+                let step = match (scenario.steps[index].run(), step.run()) {
+                    (Some(old @ Run { bundle: Some(_), .. }), Some(new)) => {
+                        old.reworded(new.words.to_vec()).map_or(step, Step::Run)
+                    }
+                    _ => step,
+                };
                 scenario.replacing(index, step).keeping(|at, _| at <= index || at >= index + width)
             }),
     )

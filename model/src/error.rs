@@ -14,6 +14,7 @@ pub struct Error {
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 const ARITY: &str = "ERR wrong number of arguments for '{}' command";
+const ANY: &str = "ERR (in any words)";
 pub(crate) const SYNTAX: &str = "ERR syntax error";
 pub(crate) const NOT_AN_INTEGER: &str = "ERR value is not an integer or out of range";
 pub(crate) const INVALID_ID: &str = "ERR Invalid stream ID specified as stream command argument";
@@ -56,6 +57,16 @@ impl Error {
     /// For a server that gives one of two texts, by chance.
     pub(crate) fn or(self, alternative: &'static str) -> Error {
         Error { alternative: Some(alternative), ..self }
+    }
+
+    /// For an error that each server words in its own way.
+    pub(crate) fn any() -> Error {
+        ANY.into()
+    }
+
+    /// Whether any error will do.
+    pub fn is_any(&self) -> bool {
+        self.template == ANY
     }
 
     /// The other text that a server may give, if there is one.

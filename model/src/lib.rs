@@ -40,10 +40,10 @@ pub use expected::Expected;
 pub use id::Id;
 pub use profile::{Behaviour, Bug, BugReport, Bugs, Line, Profile, Release};
 pub use reply::{Protocol, Reply};
-pub use server::{Answer, ClientId, Model, Recovery, Setup};
+pub use server::{Answer, ClientId, Event, Model, Recovery, Setup};
 pub use situation::{Situation, Situations};
 pub use state::{Consumer, Fields, Group, Keyspace, NodeLimits, Pending, Stream, Value};
-pub use syntax::Command;
+pub use syntax::{Area, Areas, Command};
 pub use time::{Moment, Span};
 
 /// A binary-safe string that is cheap to clone.

@@ -72,6 +72,8 @@ pub enum Situation {
     Full,
     /// REPLACE
     Replace,
+    /// DB
+    Db,
     /// KEEPREF
     Keepref,
     /// DELREF
@@ -210,6 +212,31 @@ pub enum Situation {
     Evicted,
     /// an idempotency record expired
     Expired,
+
+    /// a transaction had watched keys
+    Watched,
+    /// an entry had been added to a watched stream
+    WatchedAdd,
+    /// entries had been removed from a watched stream
+    WatchedRemoval,
+    /// a watched key had been made, moved, removed or given another lifetime
+    WatchedKey,
+    /// a write to a watched stream had left its entries as they were
+    WatchedAside,
+    /// the key had a time to live
+    Volatile,
+    /// a key had expired
+    KeyExpired,
+    /// a command was part of a pipeline
+    Pipelined,
+    /// a command waited behind a blocked read
+    Behind,
+    /// a command arrived in two pieces
+    Split,
+    /// a script called the command
+    InScript,
+    /// keyspace events were on
+    Announced,
 
     /// a reader blocked
     Blocked,

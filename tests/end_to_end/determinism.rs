@@ -26,5 +26,7 @@ fn jobs_and_shards_run_the_same_cases() {
 #[test]
 fn a_default_run_reaches_everything() {
     let report = session(Embedded::default).check(&cases(1, 12_000)).unwrap().to_string();
-    assert!(!report.contains("Not reached") && !report.contains("Switched off"), "{report}");
+    // A backend runs no scripts, publishes nothing, and may share its databases.
+    let off = "Switched off or unavailable: COPY DB, in-script, announced.";
+    assert!(!report.contains("Not reached") && report.contains(off), "{report}");
 }

@@ -166,7 +166,7 @@ fn a_pasted_report_gives_the_finding_of_the_clean_file_or_its_line_and_cause() {
             format!("steps:\n- run: |\n{}", each(&|line| format!("    {line}"))),
         ),
         ("dashes.yaml:3: YAML joins", format!("steps:\n- {}", commands.join("\n  "))),
-        ("expire.txt:5: `EXPIRE` is not a modelled", format!("{clean}\nEXPIRE s 1")),
+        ("expire.txt:5: `TOUCH` is not a modelled", format!("{clean}\nTOUCH s")),
     ];
     for (message, text) in refused {
         let name = message.split(':').next().unwrap();

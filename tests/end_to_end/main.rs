@@ -13,6 +13,7 @@ mod hostile;
 mod planted;
 mod proxy;
 mod reports;
+mod surroundings;
 mod upstream;
 mod verdicts;
 

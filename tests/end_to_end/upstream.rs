@@ -22,8 +22,7 @@ fn every_bug_has_a_scenario_that_shows_it() {
         let line = scenario.profiles.first().copied().unwrap_or(Line::Redis74);
         let report = replay(bug, line, true);
         let names = Vec::from_iter(report.failures().map(|finding| finding.name.as_str()));
-        // The model cannot crash, so it has no imitation of a fatal bug.
-        assert_eq!(names, Vec::from_iter((!bug.is_fatal()).then_some(bug.name())), "{report}");
+        assert_eq!(names, Vec::from_iter(bug.is_imitable().then_some(bug.name())), "{report}");
     }
 }
 

@@ -9,6 +9,7 @@ mod endpoints;
 mod safety;
 mod simulation;
 mod spawning;
+mod surroundings;
 
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, ExitCode, Stdio};
@@ -46,6 +47,9 @@ fn main() -> ExitCode {
         simulation::the_digest_is_the_same_at_any_number_of_jobs,
         simulation::the_clock_is_virtual_and_every_recovery_runs,
         simulation::another_lines_profile_is_told_apart,
+        surroundings::every_area_is_reached_and_conforms,
+        surroundings::what_a_server_lacks_is_one_note,
+        surroundings::a_target_is_sent_nothing_that_reaches_others,
     ];
     libtest_mimic::run(&Arguments::from_args(), redis_server::ignored_if_missing(trials))
         .exit_code()

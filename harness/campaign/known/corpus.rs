@@ -98,10 +98,8 @@ impl Corpus {
             *is_new || !changes_nothing(&trial.plan.ops[*op], &verdict.acts[*op])
         });
         let kept = kept.map(|(step, _)| step).collect_vec();
-        let steps = kept
-            .iter()
-            .map(|(op, _)| trial.scenario.steps[trial.plan.ops[*op].step].clone())
-            .collect_vec();
+        let origins = kept.iter().map(|(op, _)| trial.plan.ops[*op].origin).sorted_unstable();
+        let steps = origins.map(|step| trial.scenario.steps[step].clone()).collect_vec();
         let marks =
             verdict.divergences.iter().filter(|one| one.seen_at <= features[last].0).count();
         let bytes = steps.iter().map(|step| STEP_BYTES + step.to_string().len()).sum::<usize>()

@@ -113,7 +113,8 @@ fn what_pasting_did_to_a_word_is_named_in_text_and_in_yaml() {
 #[test]
 fn what_is_ambiguous_is_refused() {
     let cases = [
-        ("XLEN s\nEXPIRE s 1", 2, "names the stream s"),
+        ("XLEN s\nTOUCH s", 2, "names the stream s"),
+        ("WATCH s\nXLEN s", 1, "cannot be a step here"),
         ("> json.set s $ 1\n> XLEN s", 1, "names the stream s"),
         ("> XLEN s\n> XLENN t", 2, "did you mean `XLEN`"),
         ("> XLEN s\n> 3 XADD t * f v", 2, "not a modelled command"),

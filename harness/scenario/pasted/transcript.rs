@@ -10,6 +10,7 @@ use super::omitted::{Omitted, Witness};
 use super::replies::Replies;
 use super::sources::Sources;
 use super::{capture, ids, shell};
+use crate::scenario::bundle::{Bundle, calls_in};
 use crate::scenario::read::{advance, node_setting, recover};
 use crate::scenario::typed::{Setting, typed_words};
 use crate::scenario::vocabulary::is_modelled_name;
@@ -29,6 +30,9 @@ pub struct Transcript {
     replies: Replies,
     /// A comment has given a reply a name, so `${name}` counts from there on.
     has_names: bool,
+    events: bool,
+    /// How many commands of a pipeline have been read, and how many it has.
+    pipeline: (usize, usize),
     /// Whether the steps are from MONITOR, once there is a step.
     is_capture: Option<bool>,
 }
@@ -83,7 +87,12 @@ impl Transcript {
             ids::follow(&mut self.entries);
         }
         let (lines, steps) = self.entries.into_iter().map(|entry| (entry.line, entry.step)).unzip();
-        let scenario = Scenario { node_limits: self.node_limits, steps, ..Scenario::default() };
+        let scenario = Scenario {
+            node_limits: self.node_limits,
+            events: self.events,
+            steps,
+            ..Scenario::default()
+        };
         Ok(Reading { scenario, lines, passed_over: self.omitted.count })
     }
 
@@ -145,6 +154,23 @@ impl Transcript {
             ["the", "reply", "is", "called", name, "below"] if is_name(name) => {
                 self.last_run()?.bind = Some(name.into());
                 self.has_names = true;
+                return Ok(());
+            }
+            ["in", "one", "write:", "the", "next", count, "command" | "commands"] => {
+                self.pipeline =
+                    (0, count.parse().map_err(|_| format!("`{count}` is no number of commands"))?);
+                return Ok(());
+            }
+            ["the", "write", "pauses", "at", "byte", at, "of", "that", "command"] => {
+                let run = self.last_run()?;
+                run.split = at.parse().ok().filter(|_| run.bundle == Some(Bundle::Pipeline));
+                return run.split.map(drop).ok_or(
+                    "only a command in one write with others can have a pause, at a byte's number"
+                        .into(),
+                );
+            }
+            ["another", "connection", "listens", "to", "__keyspace@0__:*"] => {
+                self.events = true;
                 return Ok(());
             }
             _ if text == "the connection drops before the reply is read" => {
@@ -229,13 +255,44 @@ impl Transcript {
             self.replies.await_none();
             return Ok(());
         }
-        let Ok(run) = Run::new(&words[..]) else {
+        if let (Some(calls), false) = (calls_in(&words), witness == Witness::Monitor) {
+            self.replies.await_unmodelled(&client);
+            self.sources.check(&client, calls.iter().flat_map(Run::keys))?;
+            let calls = calls.into_iter().map(|run| Run { client: client.clone(), ..run });
+            return Bundle::Script
+                .of(calls.collect())
+                .into_iter()
+                .try_for_each(|step| self.push(step, false));
+        }
+        let Some(mut run) = Run::new(&words[..]).ok().filter(|run| self.is_step(run, witness))
+        else {
             self.replies.await_unmodelled(&client);
             return self.unmodelled(&words, &client, witness);
         };
+        if self.pipeline.0 < self.pipeline.1 {
+            (run.bundle, run.joins) = (Some(Bundle::Pipeline), self.pipeline.0 > 0);
+            self.pipeline.0 += 1;
+        }
         self.sources.check(&client, run.keys())?;
         self.replies.await_step(&client, run.command, self.entries.len());
         self.push(Step::Run(Run { client, ..run }), witness == Witness::Monitor)
+    }
+
+    /// What surrounds streams is a step only if it bears on an earlier one. A capture, whose times
+    /// and connections are made up anew, has no such steps.
+    fn is_step(&self, run: &Run, witness: Witness) -> bool {
+        let mut earlier = self.entries.iter().filter_map(|entry| entry.step.run());
+        match (run.command, run.subject()) {
+            _ if run.areas().is_empty() => true,
+            _ if witness == Witness::Monitor => false,
+            (_, Some((_, name))) => earlier.any(|own| own.client == name),
+            (Command::Unwatch, _) => earlier.any(|own| own.command == Command::Watch),
+            (Command::Flushdb | Command::Swapdb | Command::Reset, _) => !self.entries.is_empty(),
+            _ => earlier
+                .filter(|own| own.command != Command::Set)
+                .flat_map(Run::keys)
+                .any(|key| run.keys().contains(&key)),
+        }
     }
 
     fn unmodelled(

@@ -5,7 +5,9 @@ mod identity;
 mod keyspace;
 mod scratch;
 
+mod areas;
 mod guard;
+mod listing;
 mod profile;
 mod recoveries;
 mod timing;
@@ -35,6 +37,8 @@ pub struct Wishes {
     pub line: Option<Line>,
     pub protocol: Option<Protocol>,
     pub allow_shared: bool,
+    /// Modelled commands that the server has beyond its profile are added to that.
+    pub takes_newer_commands: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -101,7 +105,7 @@ impl Survey {
         let hello = server.probe(&["HELLO", "3"], |reply| matches!(reply, Reply::Map(_)))?;
         let protocols = protocols(wishes.protocol, &hello, &mut notes)?;
         let identity = Identity::of(&info, &hello.given().unwrap_or(Reply::Null));
-        let (profile, profile_reason) = match wishes.line {
+        let (mut profile, profile_reason) = match wishes.line {
             Some(line) => (Profile::of(line), "it was asked for".into()),
             None => profile::choose(&mut server, &identity)?,
         };
@@ -116,6 +120,23 @@ impl Survey {
             false => packs_as_redis.then(NodeLimits::default),
         };
         let recoveries = recoveries::of(&mut server, is_managed, &mut notes)?;
+        let is_ours = match server.link.host.ownership() {
+            Ownership::Borrowed | Ownership::InProcess => false,
+            Ownership::Managed if is_genuine => true,
+            Ownership::Managed | Ownership::Started => {
+                match origin.hold(Some(REAL_TIME), server.capabilities.clone()) {
+                    Ok(mut second) => areas::are_apart(&mut server, &mut second)?,
+                    Err(_) => false,
+                }
+            }
+        };
+        let areas = areas::of(&mut server, is_ours, &mut profile, &mut notes)?;
+        if wishes.takes_newer_commands {
+            profile = profile::with_newer_commands(&mut server, profile, &mut notes)?;
+        }
+        if !in_process {
+            notes.extend(listing::unmodelled(&mut server)?);
+        }
         let is_distant = is_borrowed && timing::is_distant(&mut server)?;
         let (most_jobs, most_connections) = room(&info, is_borrowed, is_distant);
         let plain = Capabilities::plain(profile);
@@ -133,6 +154,7 @@ impl Survey {
             in_order: is_genuine || in_process,
             full_info: is_genuine || packs_as_redis,
             recoveries,
+            areas,
             is_genuine,
             in_process,
             is_borrowed,

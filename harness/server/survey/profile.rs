@@ -1,6 +1,6 @@
 //! Which profile to hold a server to.
 
-use streamcheck_model::{Line, Profile, Release, Reply};
+use streamcheck_model::{Behaviour, Line, Profile, Release, Reply};
 
 use super::identity::Identity;
 use super::scratch::add_entry;
@@ -98,6 +98,36 @@ pub fn choose(server: &mut Server, identity: &Identity) -> Result<(Profile, Stri
     Ok((Profile::of(Line::Redis62), format!("{doubt}, and it has no feature of a later line")))
 }
 
+/// The profile with the modelled commands that the server has beyond it.
+pub fn with_newer_commands(
+    server: &mut Server,
+    mut profile: Profile,
+    notes: &mut Vec<String>,
+) -> Result<Profile> {
+    let newer = [
+        ("XDELEX", Behaviour::PolicyDeletes, "XDELEX and XACKDEL"),
+        ("XCFGSET", Behaviour::Idempotency, "XCFGSET and idempotent adds"),
+        ("XNACK", Behaviour::Nack, "XNACK"),
+    ];
+    let mut gained = Vec::new();
+    for telltale in TELLTALES.iter().rev() {
+        if let Some(&(_, behaviour, names)) = newer.iter().find(|own| own.0 == telltale.feature)
+            && !profile.has(behaviour)
+            && has(server, telltale)?
+        {
+            profile = profile.gaining(behaviour);
+            gained.push(names);
+        }
+    }
+    if !gained.is_empty() {
+        let gained = gained.join("; ");
+        notes.push(format!(
+            "The server has more than its profile, and that was tested too: {gained}."
+        ));
+    }
+    Ok(profile)
+}
+
 /// Each is tried on a stream of its own, since the one before may have ended the server.
 fn has(server: &mut Server, telltale: &Telltale) -> Result<bool> {
     let key = server.scratch_key();
@@ -106,8 +136,11 @@ fn has(server: &mut Server, telltale: &Telltale) -> Result<bool> {
     }
     // An older line takes `+` for a bad ID. A second try finds the group that the first made, and a
     // server without XGROUP has none.
+    let is_backend = server.capabilities.in_process;
     let is_answer = |reply: &Reply| {
-        !matches!(reply, Reply::Error(_)) || says(reply, &["stream id", "busygroup", "nogroup"])
+        !matches!(reply, Reply::Error(_))
+            || is_backend
+            || says(reply, &["stream id", "busygroup", "nogroup"])
     };
     let mut reply = Reply::Null;
     for line in ["XGROUP CREATE s g 0", "XREADGROUP GROUP g a STREAMS s >", telltale.command] {

@@ -76,6 +76,8 @@ pub fn xadd(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<E
         let start = [word("XADD"), key.clone()].into_iter().chain(sender);
         start.chain([id.to_bytes()]).chain(fields.iter().cloned()).collect()
     });
+    call.touch(key, Situation::WatchedAdd);
+    call.announce(key, "xadd");
     if let Some(sender) = sender {
         sender.record(stream, call, fields, id);
     }
@@ -179,6 +181,7 @@ pub fn xsetid(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result
             }
         }
     }
+    call.announce(key, "xsetid");
     call.log_verbatim(None);
     Ok(Expected::OK)
 }

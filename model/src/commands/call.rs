@@ -1,13 +1,14 @@
 //! What a command is given besides the keyspace, and what it leaves behind besides its reply.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Read;
 use crate::error::Result;
+use crate::state::Watch;
 use crate::{
-    Behaviour, Bug, Bugs, Bytes, Command, Id, Keyspace, Reply, Setup, Situation, Situations, Span,
-    Stream,
+    Behaviour, Bug, Bugs, Bytes, ClientId, Command, Event, Id, Keyspace, Reply, Setup, Situation,
+    Situations, Span, Stream,
 };
 
 /// What a real server did, from which the model learns the choices that it was free to make.
@@ -38,12 +39,19 @@ pub(crate) struct Trace {
     /// The keys whose blocked readers must look again.
     pub stirred: Vec<Bytes>,
     /// The keys on which a reader dropped while it was blocked, until they are next stirred.
-    pub abandoned: std::collections::BTreeSet<Bytes>,
+    pub abandoned: BTreeSet<Bytes>,
     pub log: Arc<Vec<Logged>>,
     /// Some stream has had an idempotency record, so expiry is worth looking for.
     pub has_records: bool,
     /// Some reader has waited with CLAIM. The server may look at its key again at any time.
     pub has_claim_watch: bool,
+    pub watches: BTreeMap<ClientId, Watch>,
+    /// The keys that have expired, and that a server may still hold.
+    pub expired: BTreeSet<Bytes>,
+    /// The latest time at which one of those was still alive.
+    pub last_expiry_ms: Option<i64>,
+    /// The keyspace events that have yet to be collected, if anyone listens.
+    pub events: Option<Vec<Event>>,
 }
 
 pub(crate) struct Call<'a> {
@@ -54,6 +62,8 @@ pub(crate) struct Call<'a> {
     pub observed: Option<Observed<'a>>,
     /// The command comes from the log, not from a client.
     pub replayed: bool,
+    /// The command comes from a script.
+    pub scripted: bool,
     /// Set by a read that found nothing and may wait.
     pub wait: Option<Read>,
     /// How many more times the observed reply names each ID.
@@ -69,6 +79,7 @@ impl<'a> Call<'a> {
             now,
             observed: None,
             replayed: false,
+            scripted: false,
             wait: None,
             mentions: None,
         }
@@ -126,6 +137,24 @@ impl<'a> Call<'a> {
         if !self.trace.stirred.contains(key) {
             self.trace.stirred.push(key.clone());
         }
+    }
+
+    /// Tells the clients that watch a key what has happened to it.
+    pub fn touch(&mut self, key: &Bytes, how: Situation) {
+        let watches = self.trace.watches.values_mut();
+        watches.filter(|watch| watch.keys.contains(key)).for_each(|watch| watch.met |= how);
+    }
+
+    pub fn announce(&mut self, key: &Bytes, name: &'static str) {
+        if let Some(events) = &mut self.trace.events {
+            events.push(Event { key: key.clone(), name });
+        }
+    }
+
+    /// Entries have been deleted or trimmed, which is announced by this name.
+    pub fn signal_removal(&mut self, key: &Bytes, name: &'static str) {
+        self.touch(key, Situation::WatchedRemoval);
+        self.announce(key, name);
     }
 
     /// Logs the command as it was given.

@@ -43,6 +43,7 @@ pub fn xdel(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<E
         call.ids(request.list())?.into_iter().filter(|&id| delete(stream, call, id)).count();
     call.note_size(deleted);
     if deleted > 0 {
+        call.signal_removal(key, "xdel");
         call.log_verbatim(None);
     }
     Ok(Expected::count(deleted))
@@ -64,6 +65,7 @@ pub fn xdelex(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result
     }));
     call.note_size(length - stream.length());
     if stream.length() < length {
+        call.signal_removal(key, "xdel");
         call.log_verbatim(None);
     } else if dropped_rows {
         call.log_verbatim(Some(Bug::DelrefNotReplicated));
@@ -79,6 +81,7 @@ pub fn xackdel(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Resul
     let Some(stream) = stream.filter(|stream| stream.groups.contains_key(name)) else {
         return Ok(Expected::List(vec![ABSENT; ids.len()]));
     };
+    let length = stream.length();
     let replies = Vec::from_iter(call.ids(ids)?.into_iter().map(|id| {
         if !stream.groups.get_mut(name).is_some_and(|group| group.remove(id)) {
             call.note(Situation::NotPending);
@@ -90,6 +93,9 @@ pub fn xackdel(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Resul
     }));
     let acknowledged = replies.iter().filter(|reply| **reply != ABSENT).count();
     call.note_size(acknowledged);
+    if stream.length() < length {
+        call.signal_removal(key, "xdel");
+    }
     if acknowledged > 0 {
         call.log_verbatim(None);
     }
@@ -100,7 +106,7 @@ fn policy_and_ids<'a>(call: &mut Call, request: &Request<'a>) -> Result<(Policy,
     const BAD_COUNT: &str = "ERR Number of IDs must be a positive integer";
     let (mut policy, mut ids) = (None, None);
     for clause in request.clauses() {
-        match (call.option(&clause), clause.values) {
+        match (call.own_option(&clause), clause.values) {
             (Some(Keyword::Ids), [count, listed @ ..]) => {
                 let count = call.integer_or(count, BAD_COUNT)?;
                 require(count > 0, BAD_COUNT)?;

@@ -19,12 +19,14 @@ pub fn create(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result
 
     if keys.get(key).is_none() {
         call.stir(key);
+        call.touch(key, Situation::WatchedKey);
     }
     let stream = call.stream_or_new(keys, key)?;
     require(!stream.groups.contains_key(name), "BUSYGROUP Consumer Group name already exists")?;
     call.note_if(cursor > last_id, Situation::CursorPastEnd);
     let entries_read = progress::entries_read_given(&stream.entries, call, options.entries_read);
     stream.groups.insert(name.clone(), Group::new(cursor, entries_read));
+    call.announce(key, "xgroup-create");
     call.log_verbatim(None);
     Ok(Expected::OK)
 }
@@ -41,6 +43,7 @@ pub fn setid(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Result<
     call.note_if(cursor > entries.last_id, Situation::CursorPastEnd);
     group.cursor = cursor;
     group.entries_read = progress::entries_read_given(entries, call, options.entries_read);
+    call.announce(key, "xgroup-setid");
     call.log_verbatim(None);
     Ok(Expected::OK)
 }
@@ -52,6 +55,7 @@ pub fn destroy(keys: &mut Keyspace, call: &mut Call, request: &Request) -> Resul
         return Ok(Expected::Int(0));
     };
     call.note_if(!group.pending().is_empty(), Situation::DroppedPending);
+    call.announce(key, "xgroup-destroy");
     call.stir(key);
     call.log_verbatim(None);
     Ok(Expected::Int(1))
@@ -63,6 +67,7 @@ pub fn createconsumer(keys: &mut Keyspace, call: &mut Call, request: &Request) -
     let (_, group) = existing_group(existing_stream(keys, call, key)?, call, key, name)?;
     let is_new = group.add_consumer(consumer, call.now);
     if call.note_if(is_new, Situation::NewConsumer) {
+        call.announce(key, "xgroup-createconsumer");
         call.log_verbatim(None);
     }
     Ok(Expected::flag(is_new))
@@ -74,6 +79,9 @@ pub fn delconsumer(keys: &mut Keyspace, call: &mut Call, request: &Request) -> R
     let dropped = group.remove_consumer(call.name(consumer));
     call.note_size(dropped.unwrap_or(0));
     call.note_if(dropped > Some(0), Situation::DroppedPending);
+    if dropped.is_some() || !call.has(Behaviour::ConsumerEvents) {
+        call.announce(key, "xgroup-delconsumer");
+    }
     if !call.note_if(dropped.is_none(), Situation::MissingConsumer) {
         call.log_verbatim(None);
     }

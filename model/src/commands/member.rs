@@ -60,6 +60,9 @@ impl Member<'_> {
     pub fn show_up(&mut self, call: &mut Call, creation_omitted_by: Option<Bug>) {
         if self.group.add_consumer(self.name, call.now) {
             call.note(Situation::NewConsumer);
+            if call.has(Behaviour::ConsumerEvents) {
+                call.announce(self.key, "xgroup-createconsumer");
+            }
             let words = || self.group_command("CREATECONSUMER", [self.name.clone()]);
             call.log(call.now, creation_omitted_by, words);
         }

@@ -4,11 +4,13 @@
 mod add;
 mod call;
 mod claim;
+mod databases;
 mod delete;
 mod group;
 mod idempotency;
 mod info;
 mod keys;
+mod lifetime;
 mod member;
 mod nack;
 mod pending;
@@ -23,6 +25,7 @@ mod values;
 
 pub use call::Observed;
 pub(crate) use call::{Call, Trace};
+pub(crate) use lifetime::{MAY_HAVE_EXPIRED, remove_expired};
 pub(crate) use progress::entries_read_given;
 pub(crate) use read::{Read, serve_woken};
 pub(crate) use read_group::{has_claimable, has_unread};

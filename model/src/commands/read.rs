@@ -49,6 +49,10 @@ impl Read {
                 (Keyword::Count, [count]) => {
                     read.count = Some(call.count(count)?).filter(|&count| count > 0)
                 }
+                (Keyword::Block, _) if call.scripted && !call.has(Behaviour::ScriptsTakeBlock) => {
+                    let template = "ERR {} command is not allowed with BLOCK option from scripts";
+                    return Err(Error::with(template, &[&call.words[0]]));
+                }
                 (Keyword::Block, [ms]) => read.timeout_ms = Some(timeout(call, ms)?),
                 (Keyword::Group, [group, consumer]) => {
                     names = Some((group.clone(), call.name(consumer).clone()))

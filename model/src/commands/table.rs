@@ -1,10 +1,10 @@
 //! From a command to the code behind it, and the checks that come first.
 
 use super::{Call, add, claim, delete, group, idempotency, info, keys, nack, pending, range, read};
-use super::{subcommand, trim};
+use super::{databases, lifetime, subcommand, trim};
 use crate::error::Result;
 use crate::syntax::Request;
-use crate::{Behaviour, Bytes, Command, Error, Expected, Keyspace, Profile};
+use crate::{Behaviour, Bytes, Command, Error, Expected, Keyspace, Profile, Situation};
 
 type Handler = fn(&mut Keyspace, &mut Call, &Request) -> Result<Expected>;
 
@@ -46,8 +46,16 @@ impl Command {
             Set => keys::set,
             Rename => keys::rename,
             Copy => keys::copy,
-            // Inside a transaction, the server deals with these itself.
-            Multi => |_, _, _| Ok(Expected::OK),
+            Expire | Pexpire | Expireat | Pexpireat => lifetime::expire,
+            Persist => lifetime::persist,
+            Ttl | Pttl => lifetime::ttl,
+            Flushdb => databases::flushdb,
+            Swapdb => databases::swapdb,
+            Move => databases::move_key,
+            // What these do to connections is for the server to do.
+            Multi | Watch | Unwatch | Reset | ClientUnblock | ClientKill => {
+                |_, _, _| Ok(Expected::OK)
+            }
             Exec => |_, _, _| Err("ERR EXEC without MULTI".into()),
             Discard => |_, _, _| Err("ERR DISCARD without MULTI".into()),
         }
@@ -84,11 +92,32 @@ impl Command {
     pub(crate) fn run(self, keys: &mut Keyspace, call: &mut Call) -> Expected {
         let request = self.read(call.words);
         request.name().iter().for_each(|word| call.note_case(word));
+        self.note_surroundings(keys, call);
         let is_malformed = self.family().is_some() && !self.fits(call.words);
         let handler = if is_malformed { subcommand::unknown } else { self.handler() };
         handler(keys, call, &request)
             .inspect_err(|error| call.trace.situations |= error.situations())
             .unwrap_or_else(Expected::Error)
+    }
+
+    /// Notes that the command's keys are watched, have a time to live, or have outlived one.
+    fn note_surroundings(self, keys: &Keyspace, call: &mut Call) {
+        let trace = &call.trace;
+        if trace.watches.is_empty() && keys.deadlines.is_empty() && trace.expired.is_empty() {
+            return;
+        }
+        for key in &call.words[self.key_positions(call.words)] {
+            if self.writes() {
+                call.touch(key, Situation::WatchedAside);
+            }
+            let has_expired = call.trace.expired.contains(key) && !keys.values.contains_key(key);
+            call.note_if(has_expired, Situation::KeyExpired);
+            let deadline = keys.deadlines.get(key);
+            call.note_if(deadline.is_some(), Situation::Volatile);
+            if deadline.is_some_and(|deadline| call.now.high >= deadline.low) {
+                call.trace.undecidable = Some(lifetime::MAY_HAVE_EXPIRED);
+            }
+        }
     }
 }
 

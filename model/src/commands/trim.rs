@@ -152,6 +152,7 @@ impl Trim {
         }
         call.risks(self.may_leave_empty_node(stream, call), Bug::EmptyNodeRdbUnloadable);
         if call.note_if(!cut.ids.is_empty(), Situation::Trimmed) {
+            call.signal_removal(key, "xtrim");
             let emptied = call.note_if(stream.entries.is_empty(), Situation::Emptied);
             call.note_if(!emptied && !cut.nodes.is_empty(), Situation::NodeTrimmed);
             if self.policy == Policy::DropReferences {

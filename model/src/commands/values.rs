@@ -11,10 +11,15 @@ use crate::{Bytes, Id, Situation, integer};
 impl Call<'_> {
     /// Which option a clause is. One that the profile lacks is just a stray word.
     pub fn option(&mut self, clause: &Clause) -> Option<Keyword> {
-        let keyword = clause.keyword?;
         if self.note_if(clause.is_beyond(&self.setup.profile), Situation::BeyondProfile) {
             return None;
         }
+        self.own_option(clause)
+    }
+
+    /// The same for a command whose options all came with it.
+    pub fn own_option(&mut self, clause: &Clause) -> Option<Keyword> {
+        let keyword = clause.keyword?;
         self.note_case(clause.word);
         if let Some(situation) = keyword.situation() {
             self.note_if(self.met(situation), Situation::RepeatedOption);
@@ -52,6 +57,15 @@ impl Call<'_> {
         let count = self.integer(text)?;
         self.note_if(count == 0, Situation::Zero);
         Ok(count.max(0) as usize)
+    }
+
+    /// The number of a database. Every server that has several has at least two.
+    pub fn database(&mut self, text: &[u8]) -> Result<i64> {
+        let number = self.integer(text)?;
+        if !(0..2).contains(&number) {
+            self.trace.undecidable = Some("only the databases 0 and 1 are modelled");
+        }
+        Ok(number)
     }
 
     pub fn name<'n, N: AsRef<[u8]> + ?Sized>(&mut self, name: &'n N) -> &'n N {

@@ -1,7 +1,7 @@
 //! The deliberate differences between releases, and the release that brought each.
 
 use enumset::{EnumSet, EnumSetType};
-use strum::EnumMessage;
+use strum::{EnumMessage, EnumString, IntoStaticStr};
 
 use super::Release;
 
@@ -9,7 +9,8 @@ use super::Release;
 type Minor = (u32, u32);
 
 /// Something that some releases do and others do not.
-#[derive(Debug, EnumSetType, EnumMessage)]
+#[derive(Debug, EnumSetType, EnumMessage, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Behaviour {
     /// Streams and groups keep counters: entries-added, max-deleted-entry-id, entries-read and lag
     Counters,
@@ -25,6 +26,12 @@ pub enum Behaviour {
     BoundedAutoclaimCount,
     /// A blocked group reader is released when its key is deleted or changes type
     KeyLossReleasesReaders,
+    /// `xgroup-createconsumer` is announced for reads and claims too, and `xgroup-delconsumer` only for a consumer that exists
+    ConsumerEvents,
+    /// Replicas are told when a key expires, and not in how long
+    AbsoluteExpiry,
+    /// WATCH takes a key that has expired for missing, even before it is removed
+    WatchSkipsExpired,
     /// A woken reader runs its command again: all its keys, no cap of 1,000, the ordinary errors
     WokenReadersRetry,
     /// Every read or claim creates its consumer and resets `idle`; `inactive` tracks successes
@@ -37,9 +44,13 @@ pub enum Behaviour {
     PreciseErrors,
     /// XREAD takes the ID `+`, for the last entry
     ReadLast,
+    /// In a script, a read with BLOCK answers at once, and is not refused
+    ScriptsTakeBlock,
     /// The error for unbalanced keys mentions `+`
     ErrorsMentionPlus,
-    /// XDELEX and XACKDEL exist, and trims take KEEPREF, DELREF or ACKED
+    /// XDELEX and XACKDEL exist
+    PolicyDeletes,
+    /// Trims take KEEPREF, DELREF or ACKED
     Policies,
     /// XREADGROUP takes CLAIM
     ReadClaim,
@@ -51,9 +62,9 @@ pub enum Behaviour {
     CopyKeepsTies,
     /// entries-read and lag may be unknown for any cursor below max-deleted-entry-id
     CautiousEntriesRead,
-    /// MULTI inside MULTI spoils the transaction
+    /// MULTI or WATCH inside MULTI spoils the transaction
     NestedMultiAborts,
-    /// The error for MULTI inside MULTI names the command
+    /// The error for MULTI or WATCH inside MULTI names the command
     ErrorsNameMulti,
 }
 
@@ -61,6 +72,11 @@ impl Behaviour {
     /// Every behaviour, oldest first.
     pub fn all() -> impl Iterator<Item = Behaviour> {
         EnumSet::all().iter()
+    }
+
+    /// The name in files.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 
     /// The behaviour in a sentence of Markdown.
@@ -79,12 +95,15 @@ impl Behaviour {
             | ArgumentsFirst
             | ModernErrors
             | BoundedAutoclaimCount
-            | KeyLossReleasesReaders => (Some((7, 0)), FORK),
+            | KeyLossReleasesReaders
+            | ConsumerEvents
+            | AbsoluteExpiry
+            | WatchSkipsExpired => (Some((7, 0)), FORK),
             WokenReadersRetry | ActiveTime | SetidGuardsDeleted | BoundedTimeout
             | PreciseErrors => (Some((7, 2)), FORK),
-            ReadLast => (Some((7, 4)), Some((8, 0))),
+            ReadLast | ScriptsTakeBlock => (Some((7, 4)), Some((8, 0))),
             ErrorsMentionPlus => (Some((8, 0)), None),
-            Policies => (Some((8, 2)), None),
+            PolicyDeletes | Policies => (Some((8, 2)), None),
             ReadClaim => (Some((8, 4)), None),
             Idempotency => (Some((8, 6)), None),
             Nack | CopyKeepsTies => (Some((8, 8)), None),

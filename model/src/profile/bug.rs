@@ -1,5 +1,5 @@
 //! Upstream bugs. The model states what is intended; each of these switches makes it predict one
-//! bug exactly. A fatal bug cannot be predicted, so the model only notes its precondition.
+//! bug exactly. One that cannot be predicted, such as a crash, is told by its precondition.
 
 use std::ops::RangeInclusive;
 
@@ -75,6 +75,8 @@ pub enum Bug {
     IdmpNeverExpiresAfterRename,
     /// An idempotency record outlives its duration if its entry's ID is ahead of the clock
     IdmpFutureId,
+    /// A command that arrives in two pieces behind a blocked read does not run until more bytes come
+    SplitCommandStalls,
     /// Adding an ID below a deleted one that is still stored corrupts the stream
     IdBelowTombstone,
     /// A trim that empties a node which ends in a deleted entry makes snapshots unloadable
@@ -112,6 +114,11 @@ impl Bug {
         self.report().fatal_to.is_some()
     }
 
+    /// Whether the model can predict the bug. It cannot crash, and it sees commands and not bytes.
+    pub fn is_imitable(self) -> bool {
+        !self.is_fatal() && self != Bug::SplitCommandStalls
+    }
+
     /// Whether the steps that bring the bug out can crash a release or spoil its snapshots. That
     /// goes beyond the fatal bugs: Redis after 8.8 refuses to load a group whose lag is negative.
     pub fn endangers(self, release: Release) -> bool {
@@ -133,6 +140,18 @@ impl Bug {
         let is_backported =
             self == Bug::EmptyNodeRdbUnloadable && release.may_have_stricter_loader();
         lines.contains(line) || is_left_in || is_backported
+    }
+
+    /// The commands that came with the bug, if it is confined to some.
+    pub(super) fn came_with(self) -> Option<Behaviour> {
+        use Bug::*;
+        match self {
+            AckedDeleteFindsAbsent | DelrefNotReplicated => Some(Behaviour::PolicyDeletes),
+            FailedAddTracksProducer | AofRewriteDropsDeletedIdmp | IdmpFutureId => {
+                Some(Behaviour::Idempotency)
+            }
+            _ => None,
+        }
     }
 
     /// Where the bug is, and where it was reported.
@@ -180,6 +199,9 @@ impl Bug {
             IdmpLostInAofRewrite => (fixed, redis!("pull/14794")),
             IdmpDuplicateNotRecorded => (fixed, redis!("pull/14858")),
             IdmpNeverExpiresAfterRename => (fixed, redis!("pull/14897")),
+            SplitCommandStalls => {
+                (Valkey9.into(), Some("https://github.com/valkey-io/valkey/pull/4531"))
+            }
             IdBelowTombstone => (all, None),
             EmptyNodeRdbUnloadable => (Redis88.into(), redis!("issues/15808")),
             AutoclaimCountOverflow => (fixed, redis!("pull/11003")),

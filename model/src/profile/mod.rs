@@ -37,6 +37,22 @@ impl Profile {
         Profile { line, behaviours, bugs, borrowed: !line.covers(release) }
     }
 
+    /// The profile of a server that has gone ahead of its line in one thing. It may have taken
+    /// upstream's bugs with that.
+    pub fn gaining(self, behaviour: Behaviour) -> Profile {
+        if self.has(behaviour) {
+            return self;
+        }
+        let bugs: Bugs =
+            Bugs::all().iter().filter(|bug| bug.came_with() == Some(behaviour)).collect();
+        Profile { behaviours: self.behaviours | behaviour, bugs: self.bugs | bugs, ..self }
+    }
+
+    /// The behaviours that it has, and its line's reference build has not.
+    pub fn gains(&self) -> impl Iterator<Item = Behaviour> + use<> {
+        (self.behaviours - Profile::of(self.line).behaviours).iter()
+    }
+
     /// The line that the profile describes.
     pub fn line(&self) -> Line {
         self.line

@@ -106,6 +106,13 @@ impl Model {
     pub(super) fn time_out_overdue(&mut self, now: Span) -> Woken {
         let is_overdue =
             |waiter: &mut Waiter| waiter.deadline.is_some_and(|end| now.low > end.high);
+        let is_torn = |waiter: &Waiter| {
+            waiter.deadline.is_some_and(|end| now.high >= end.low)
+                && self.trace.stirred.iter().any(|key| waiter.read.names(key))
+        };
+        if self.waiters.iter().any(is_torn) {
+            self.trace.undecidable = Some("a reader may time out before its key is seen to expire");
+        }
         let overdue = self.waiters.extract_if(.., is_overdue);
         let woken: Woken = overdue.map(|waiter| (waiter.client, Expected::NilArray)).collect();
         if !woken.is_empty() {

@@ -1,16 +1,18 @@
-//! A whole server: clients, transactions, blocked readers, passing time and recovery.
+//! A whole server: clients, transactions, scripts, blocked readers, passing time and recovery.
 
 mod adoption;
 mod blocking;
+mod connections;
 mod expiry;
 mod recovery;
+mod script;
 mod transaction;
 
 use std::collections::BTreeMap;
 
 use crate::commands::{Call, Trace};
-use crate::{Bugs, Bytes, Command, Error, Expected, Keyspace, Moment, NodeLimits, Observed};
-use crate::{Profile, Situation, Situations};
+use crate::{Area, Bugs, Bytes, Command, Error, Expected, Keyspace, Moment, NodeLimits, Observed};
+use crate::{Profile, Situation, Situations, Span};
 use blocking::Waiter;
 pub use recovery::Recovery;
 use transaction::Transaction;
@@ -57,7 +59,17 @@ pub struct Answer {
     pub undecidable: Option<&'static str>,
 }
 
-/// The reference model of one database. A clone shares each stream until either side changes it.
+/// A keyspace event of a stream.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Event {
+    /// The stream's key.
+    pub key: Bytes,
+    /// Such as `xadd` or `xgroup-create`.
+    pub name: &'static str,
+}
+
+/// The reference model of a server. A clone shares each stream until either side changes it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Model {
     setup: Setup,
@@ -108,21 +120,35 @@ impl Model {
         now: Moment,
         observed: Option<Observed>,
     ) -> Answer {
+        self.expire_keys(now.clock);
         let reply = if self.in_transaction(client) {
             Some(self.continue_transaction(client, words, now.clock, observed))
         } else {
             match Command::admit(words, &self.setup.profile) {
+                Ok(Command::ClientUnblock) => return self.dismiss(words, now.clock),
                 Ok(command) => self.run(client, command, words, now, observed),
                 Err(error) => {
                     self.note_refusal(words, &error);
+                    self.abort_if_exec(client, words);
                     Some(Expected::Error(transaction::refusal(words, error)))
                 }
             }
         };
-        let woken = self.wake_stirred(now.clock);
-        self.check_unannounced_claims(now.clock);
-        self.check_unswept_records(now.clock);
+        self.conclude(reply, now.clock)
+    }
+
+    /// Serves the readers that a command, a transaction or a script has stirred.
+    fn conclude(&mut self, reply: Option<Expected>, now: Span) -> Answer {
+        self.check_doubtful_keys(now);
+        let woken = self.wake_stirred(now);
+        self.check_unannounced_claims(now);
+        self.check_unswept_records(now);
         self.answer(reply, woken)
+    }
+
+    /// Turns keyspace events on, and gives those since the last call.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        self.trace.events.replace(Vec::new()).unwrap_or_default()
     }
 
     fn note_refusal(&mut self, words: &[Bytes], error: &Error) {
@@ -140,8 +166,10 @@ impl Model {
         now: Moment,
         observed: Option<Observed>,
     ) -> Option<Expected> {
-        if command == Command::Multi {
-            self.transactions.insert(client, Transaction::default());
+        match self.deal_with_connections(client, command, words) {
+            Ok(None) => self.check_whole_databases(command, words),
+            Ok(reply) => return reply,
+            Err(error) => return Some(Expected::Error(error)),
         }
         let mut call = Call::new(&self.setup, &mut self.trace, words, now.clock);
         call.observed = observed;
@@ -151,21 +179,35 @@ impl Model {
         None
     }
 
+    /// Gives up where a command on whole databases meets what a server does in an order of its own.
+    fn check_whole_databases(&mut self, command: Command, words: &[Bytes]) {
+        if !command.area_of(words).is_some_and(Area::reaches_all_keys) {
+            return;
+        }
+        let has_timers = self.trace.has_records
+            || self.trace.has_claim_watch
+            || !self.trace.expired.is_empty()
+            || self.keys.others.values().any(|other| !other.deadlines.is_empty());
+        let awaited = || self.awaited_keys();
+        if has_timers {
+            self.trace.undecidable = Some("a server's timers may or may not reach other databases");
+        } else if command == Command::Swapdb && awaited().min() != awaited().max() {
+            self.trace.undecidable = Some("SWAPDB may serve the readers of its keys in any order");
+        }
+    }
+
     /// Drops a client's connection: its transaction is discarded, and it waits no longer.
     pub fn disconnect(&mut self, client: ClientId) -> Answer {
-        self.trace.situations |= Situation::Crashed;
-        self.transactions.remove(&client);
-        let awaited = self.keys_awaited_by(client);
-        self.trace.abandoned.extend(awaited);
-        if self.unblock(client) {
-            self.trace.situations |= Situation::CrashedBlocked;
-        }
+        self.drop_connection(client);
         self.answer(None, Vec::new())
     }
 
-    /// Does what is due at `now`: readers time out or claim, and idempotency records expire.
+    /// Does what is due at `now`: readers time out or claim, and keys and idempotency records expire.
     pub fn pass_time(&mut self, now: Moment) -> Answer {
+        self.expire_keys(now.clock);
+        self.check_doubtful_keys(now.clock);
         let mut woken = self.time_out_overdue(now.timer);
+        woken.extend(self.wake_stirred(now.clock));
         woken.extend(self.wake_claimers(now.clock));
         self.expire_records(now.clock);
         self.answer(None, woken)
@@ -173,6 +215,9 @@ impl Model {
 
     fn answer(&mut self, reply: Option<Expected>, woken: Vec<(ClientId, Expected)>) -> Answer {
         let trace = &mut self.trace;
+        if trace.events.is_some() {
+            trace.situations |= Situation::Announced;
+        }
         let (situations, bugs_met) =
             (std::mem::take(&mut trace.situations), std::mem::take(&mut trace.bugs_met));
         let (committed, undecidable) =

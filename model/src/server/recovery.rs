@@ -4,7 +4,7 @@ use enumset::{EnumSet, EnumSetType};
 use strum::{EnumString, IntoStaticStr};
 
 use super::{Answer, Model};
-use crate::commands::{Call, Trace, entries_read_given};
+use crate::commands::{Call, MAY_HAVE_EXPIRED, Trace, entries_read_given};
 use crate::state::Idempotency;
 use crate::{Behaviour, Bug, Bytes, Command, Id, Keyspace, Situation, Span, Stream};
 
@@ -56,7 +56,12 @@ impl Model {
     /// Moves the state to a new home at the time `now`.
     pub fn recover(&mut self, recovery: Recovery, now: Span) -> Answer {
         self.transactions.clear();
+        self.trace.watches.clear();
         self.waiters.clear();
+        self.carry_deadlines(recovery, now);
+        if self.keys.others.values().any(|other| !other.values.is_empty()) {
+            self.trace.undecidable = Some("recoveries are modelled for one database");
+        }
         if recovery.replays_log() {
             self.replay_log(recovery, now);
         }
@@ -81,6 +86,22 @@ impl Model {
         }
         self.keep_log(self.setup.keeps_log);
         self.answer(None, Vec::new())
+    }
+
+    fn carry_deadlines(&mut self, recovery: Recovery, now: Span) {
+        self.expire_keys(now);
+        self.trace.stirred.clear();
+        let has_expiry = !self.keys.deadlines.is_empty() || self.trace.last_expiry_ms.is_some();
+        let is_relative = !self.setup.profile.has(Behaviour::AbsoluteExpiry);
+        if recovery == Recovery::Replica && is_relative && has_expiry {
+            self.trace.undecidable = Some("a replica counts a time to live by its own clock");
+        } else if self.keys.deadlines.values().any(|deadline| now.high >= deadline.low) {
+            self.trace.undecidable = Some(MAY_HAVE_EXPIRED);
+        } else if recovery == Recovery::Dump {
+            // What is left of a time to live is read, and given to RESTORE a moment later.
+            let delay = Span { low: 0, high: now.high - now.low };
+            self.keys.deadlines.values_mut().for_each(|deadline| *deadline = *deadline + delay);
+        }
     }
 
     /// Starts a new log from a snapshot of the present state, or stops keeping one.
@@ -109,6 +130,8 @@ impl Model {
                 command.run(&mut keys, &mut call);
             }
         }
+        // A log has the very time at which a key expires, which the model may know only within bounds.
+        keys.deadlines = std::mem::take(&mut self.keys.deadlines);
         self.keys = keys;
         self.trace.bugs_met |= trace.bugs_met;
     }

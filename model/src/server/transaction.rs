@@ -30,6 +30,13 @@ impl Model {
         self.transactions.contains_key(&client)
     }
 
+    /// An EXEC that is refused ends the transaction and the watch all the same.
+    pub(super) fn abort_if_exec(&mut self, client: ClientId, words: &[Bytes]) {
+        if Command::identify(words) == Some(Command::Exec) {
+            self.reset(client);
+        }
+    }
+
     pub(super) fn continue_transaction(
         &mut self,
         client: ClientId,
@@ -40,20 +47,35 @@ impl Model {
         self.trace.situations |= Situation::InTransaction;
         let mut transaction = self.transactions.remove(&client).unwrap_or_default();
         let reply = match Command::admit(words, &self.setup.profile) {
-            Ok(Command::Discard) => return Expected::OK,
-            Ok(Command::Exec) => return self.commit(transaction, now, observed),
+            Ok(Command::Discard) => {
+                self.reset(client);
+                return Expected::OK;
+            }
+            Ok(Command::Reset) => return self.reset(client),
+            Ok(Command::Exec) => return self.commit(client, transaction, now, observed),
             Err(error) if Command::identify(words) == Some(Command::Exec) => {
+                self.abort_if_exec(client, words);
                 return Expected::Error(refusal(words, error));
             }
-            Ok(Command::Multi) if self.setup.profile.has(Behaviour::NestedMultiAborts) => {
+            Ok(command @ (Command::Multi | Command::Watch))
+                if self.setup.profile.has(Behaviour::NestedMultiAborts) =>
+            {
+                let name = command.name().to_lowercase();
                 transaction.spoiled = true;
                 Expected::Error(match self.setup.profile.has(Behaviour::ErrorsNameMulti) {
-                    true => "ERR Command 'multi' not allowed inside a transaction".into(),
+                    true => Error::with(
+                        "ERR Command '{}' not allowed inside a transaction",
+                        &[name.as_bytes()],
+                    ),
                     false => "ERR Command not allowed inside a transaction".into(),
                 })
             }
             Ok(Command::Multi) => Expected::Error("ERR MULTI calls can not be nested".into()),
+            Ok(Command::Watch) => Expected::Error("ERR WATCH inside MULTI is not allowed".into()),
             Ok(command) => {
+                if matches!(command, Command::ClientUnblock | Command::ClientKill) {
+                    self.trace.undecidable = Some("CLIENT is modelled only outside a transaction");
+                }
                 transaction.queued.push((command, words.to_vec()));
                 Expected::Status("QUEUED")
             }
@@ -71,10 +93,13 @@ impl Model {
     /// Runs the queued commands. A read that would block finds nothing instead.
     fn commit(
         &mut self,
+        client: ClientId,
         transaction: Transaction,
         now: Span,
         observed: Option<Observed>,
     ) -> Expected {
+        self.check_doubtful_keys(now);
+        let watch = self.trace.watches.remove(&client);
         if transaction.is_beyond {
             self.trace.situations |= Situation::BeyondProfile;
         }
@@ -83,8 +108,15 @@ impl Model {
                 "EXECABORT Transaction discarded because of previous errors.".into(),
             );
         }
+        if let Some(watch) = watch {
+            self.trace.situations |= watch.situations();
+            if watch.is_spoilt() {
+                return Expected::NilArray;
+            }
+        }
         let own = std::mem::take(&mut self.trace.situations);
         let replies = transaction.queued.iter().enumerate().map(|(index, (command, words))| {
+            self.check_whole_databases(*command, words);
             let mut call = Call::new(&self.setup, &mut self.trace, words, now);
             call.observed = observed.map(|whole| Observed {
                 reply: whole.reply.items().get(index).unwrap_or(&Reply::Null),

@@ -4,12 +4,13 @@ mod group;
 mod idempotency;
 mod nodes;
 mod stream;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::Bytes;
 use crate::error::{Result, WRONG_TYPE};
+use crate::{Bytes, Span};
 
 pub use group::{Consumer, Group, Pending};
 pub(crate) use idempotency::{Age, Idempotency, Token};
@@ -17,6 +18,7 @@ pub(crate) use nodes::Node;
 pub use nodes::NodeLimits;
 pub(crate) use stream::Entries;
 pub use stream::{Fields, Stream};
+pub(crate) use watch::Watch;
 
 /// What a key holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,10 +29,17 @@ pub enum Value {
     String,
 }
 
-/// Every key of one database.
+/// What a key holds, and when it expires.
+pub(crate) type Held = (Value, Option<Span>);
+
+/// Every key of the database in use, which is database 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Keyspace {
     pub(crate) values: BTreeMap<Bytes, Value>,
+    /// When each key that has a time to live expires.
+    pub(crate) deadlines: BTreeMap<Bytes, Span>,
+    /// The other databases, which only MOVE, COPY and SWAPDB reach.
+    pub(crate) others: BTreeMap<i64, Keyspace>,
 }
 
 impl Keyspace {
@@ -45,6 +54,11 @@ impl Keyspace {
             Some(Value::Stream(stream)) => Some(stream),
             _ => None,
         }
+    }
+
+    /// The keys that have a time to live, each with the time on the clock at which that ends.
+    pub fn deadlines(&self) -> &BTreeMap<Bytes, Span> {
+        &self.deadlines
     }
 
     /// The stream that a command names: none if the key is missing, an error if it is no stream.
@@ -70,6 +84,24 @@ impl Keyspace {
             Value::Stream(stream) => Ok(Arc::make_mut(stream)),
             Value::String => Err(WRONG_TYPE.into()),
         }
+    }
+
+    pub(crate) fn held(&self, key: &[u8]) -> Option<Held> {
+        Some((self.values.get(key)?.clone(), self.deadlines.get(key).copied()))
+    }
+
+    pub(crate) fn remove(&mut self, key: &[u8]) -> Option<Held> {
+        Some((self.values.remove(key)?, self.deadlines.remove(key)))
+    }
+
+    /// Gives a value to a key that has none.
+    pub(crate) fn insert(&mut self, key: &Bytes, (value, deadline): Held) {
+        self.values.insert(key.clone(), value);
+        self.deadlines.extend(deadline.map(|deadline| (key.clone(), deadline)));
+    }
+
+    pub(crate) fn database(&mut self, number: i64) -> &mut Keyspace {
+        if number == 0 { self } else { self.others.entry(number).or_default() }
     }
 
     pub(crate) fn streams(&self) -> impl Iterator<Item = &Stream> {

@@ -63,6 +63,23 @@ pub enum Command {
     Multi,
     Exec,
     Discard,
+    Watch,
+    Unwatch,
+    Expire,
+    Pexpire,
+    Expireat,
+    Pexpireat,
+    Persist,
+    Ttl,
+    Pttl,
+    Flushdb,
+    Swapdb,
+    Move,
+    #[strum(serialize = "CLIENT UNBLOCK")]
+    ClientUnblock,
+    #[strum(serialize = "CLIENT KILL")]
+    ClientKill,
+    Reset,
 }
 
 const XGROUP: EnumSet<Command> = enum_set!(
@@ -84,11 +101,15 @@ impl Command {
     #[rustfmt::skip]
     pub(super) fn grammar(self) -> &'static Grammar {
         use Arity::*;
-        use Behaviour::{Idempotency, Nack, Policies};
+        use Behaviour::{Idempotency, Nack, PolicyDeletes};
         use Command::*;
         use Keyword::*;
         use Scope::*;
         const MODE: Operand = WORD.plainly("FAIL");
+        const ASYNC: Operand = WORD.plainly("ASYNC").optional();
+        const ERROR: Operand = WORD.plainly("ERROR").optional();
+        const BY_ID: Operand = WORD.plainly("ID");
+        const OWN_DATABASE: Operand = DATABASE.plainly("0");
         const PENDING_RANGE: [Operand; 4] = [
             START.optional(), END, COUNT.or(&[forms::RANGE]), CONSUMER.or(&[forms::ONE_CONSUMER]).optional(),
         ];
@@ -138,10 +159,10 @@ impl Command {
             XinfoConsumers => &const { reads(Rows, Exactly(4), &[KEY, GROUP]) },
             Xinfo => &const { reads(Entries, AtLeast(2), &[KEY]) },
             Xdelex => &const {
-                writes(Entries, AtLeast(5), &[KEY]).options(&[Keepref, Delref, Acked, Ids]).needing(Policies)
+                writes(Entries, AtLeast(5), &[KEY]).options(&[Keepref, Delref, Acked, Ids]).needing(PolicyDeletes)
             },
             Xackdel => &const {
-                writes(Rows, AtLeast(6), &[KEY, GROUP]).options(&[Keepref, Delref, Acked, Ids]).needing(Policies)
+                writes(Rows, AtLeast(6), &[KEY, GROUP]).options(&[Keepref, Delref, Acked, Ids]).needing(PolicyDeletes)
             },
             Xnack => &const {
                 writes(Rows, AtLeast(7), &[KEY, GROUP, MODE]).options(&[Ids, Retrycount, Force]).needing(Nack)
@@ -157,8 +178,17 @@ impl Command {
             Type => &const { reads(Keys, Exactly(2), &[KEY]) },
             Set => &const { writes(Keys, AtLeast(3), &[KEY, VALUE]) },
             Rename => &const { writes(Keys, Exactly(3), &[KEY, OTHER_KEY]) },
-            Copy => &const { writes(Keys, AtLeast(3), &[KEY, OTHER_KEY]).options(&[Replace]) },
-            Multi | Exec | Discard => &const { writes(Nothing, Exactly(1), &[]) },
+            Copy => &const { writes(Keys, AtLeast(3), &[KEY, OTHER_KEY]).options(&[Db, Replace]) },
+            Multi | Exec | Discard | Unwatch | Reset => &const { writes(Nothing, Exactly(1), &[]) },
+            Watch => &const { reads(Keys, AtLeast(2), &[]).list(KEY) },
+            Expire | Pexpire | Expireat | Pexpireat => &const { writes(Keys, Exactly(3), &[KEY, TIME]) },
+            Persist => &const { writes(Keys, Exactly(2), &[KEY]) },
+            Ttl | Pttl => &const { reads(Keys, Exactly(2), &[KEY]) },
+            Flushdb => &const { writes(Keys, AtLeast(1), &[]).tail(&[ASYNC], 0) },
+            Swapdb => &const { writes(Keys, Exactly(3), &[OWN_DATABASE, DATABASE]) },
+            Move => &const { writes(Keys, Exactly(3), &[KEY, DATABASE]) },
+            ClientUnblock => &const { writes(Nothing, AtLeast(3), &[CLIENT]).tail(&[ERROR], 0) },
+            ClientKill => &const { writes(Nothing, Exactly(4), &[BY_ID, CLIENT]) },
         }
     }
 
@@ -206,6 +236,12 @@ impl Command {
         }
     }
 
+    /// How many words its name has.
+    pub(super) fn name_length(self) -> usize {
+        let is_of_client = matches!(self, Command::ClientUnblock | Command::ClientKill);
+        if is_of_client || self.family().is_some() { 2 } else { 1 }
+    }
+
     /// Whether the command has its number of words.
     pub fn fits(self, words: &[Bytes]) -> bool {
         match self.grammar().arity {
@@ -220,19 +256,30 @@ impl Command {
         let mut buffer = [0; LONGEST_NAME];
         let name = buffer.get_mut(..given.len())?;
         name.iter_mut().zip(given).for_each(|(upper, byte)| *upper = byte.to_ascii_uppercase());
+        if name == b"CLIENT" {
+            return of_client(&words[1..]);
+        }
         let command: Command = str::from_utf8(name).ok()?.parse().ok()?;
         match (command, &words[1..]) {
-            _ if command.family().is_some_and(|family| family != command) => None,
+            _ if name.contains(&b' ') => None,
             (Command::Xgroup | Command::Xinfo, [given, ..]) => {
                 let mut own = if command == Command::Xgroup { XGROUP } else { XINFO }.iter();
                 own.find(|sub| spells(given, &sub.name()[name.len() + 1..])).or(Some(command))
             }
-            // Expiry and other databases are not modelled.
+            // These options have no bearing on a stream.
             (Command::Set, [_, _, _, ..]) => None,
-            (Command::Copy, [_, _, options @ ..]) if options.iter().any(|o| spells(o, "DB")) => {
-                None
-            }
+            (Command::Expire | Command::Pexpire, [_, _, _, ..]) => None,
+            (Command::Expireat | Command::Pexpireat, [_, _, _, ..]) => None,
             _ => Some(command),
         }
+    }
+}
+
+/// Of CLIENT, only the forms that name one connection by its number are modelled.
+fn of_client(rest: &[Bytes]) -> Option<Command> {
+    match rest {
+        [what, _] | [what, _, _] if spells(what, "UNBLOCK") => Some(Command::ClientUnblock),
+        [what, by, _] if spells(what, "KILL") && spells(by, "ID") => Some(Command::ClientKill),
+        _ => None,
     }
 }

@@ -48,6 +48,7 @@ pub enum Keyword {
     Fatal,
     Full,
     Replace,
+    Db,
 }
 
 /// What follows a keyword.
@@ -101,6 +102,7 @@ impl Keyword {
             K::Ids => (Counted, None, None),
             K::Silent | K::Fail | K::Fatal => (NONE, None, None),
             K::Full => (NONE, Some(S::Full), None),
+            K::Db => (Fixed(&[DATABASE]), Some(S::Db), None),
             K::Replace => (NONE, Some(S::Replace), None),
         }
     }

@@ -14,6 +14,7 @@
 //! assert_eq!(request.options_used(), Situation::Noack);
 //! ```
 
+mod area;
 mod command;
 mod grammar;
 mod keyword;
@@ -21,9 +22,11 @@ mod operand;
 mod request;
 mod uses;
 
+pub use area::{Area, Areas};
 pub use command::Command;
 pub use grammar::Scope;
 pub use keyword::Keyword;
+pub(crate) use keyword::spells;
 pub use operand::Role;
 pub(crate) use operand::{Form, forms};
 pub use request::{Clause, Request};

@@ -25,6 +25,8 @@ pub enum Role {
     Value,
     /// The name of an idempotent producer or of its message.
     Token,
+    /// The number of a connection.
+    Client,
     /// A word for which the command has no place.
     Stray,
 }
@@ -76,9 +78,11 @@ pub const FIELD: Operand = Operand::new(Role::Field, "f");
 pub const VALUE: Operand = Operand::new(Role::Value, "v");
 pub const PRODUCER: Operand = Operand::new(Role::Token, "p");
 pub const MESSAGE: Operand = Operand::new(Role::Token, "k");
+pub const CLIENT: Operand = Operand::new(Role::Client, "1");
 pub const STRAY: Operand = Operand::new(Role::Stray, "x");
 
 pub const OTHER_KEY: Operand = KEY.plainly("t");
+pub const DATABASE: Operand = COUNT;
 pub const CLAIMER: Operand = CONSUMER.plainly("b");
 pub const MIN_IDLE: Operand = TIME.plainly("0");
 pub const NEW_ID: Operand = ID.or(&[forms::AUTO_ID, forms::AUTO_SEQUENCE]);

@@ -40,7 +40,7 @@ impl Command {
     /// Reads a line that names this command. That allocates nothing.
     pub fn read(self, words: &[Bytes]) -> Request<'_> {
         let grammar = self.grammar();
-        let head = words.len().min(if self.family().is_some() { 2 } else { 1 });
+        let head = words.len().min(self.name_length());
         let list = words.len().min(head + grammar.head.len());
         let options = match grammar.list {
             None => list,

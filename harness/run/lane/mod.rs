@@ -1,15 +1,20 @@
 //! One plan on its way through the server.
 
+mod bundles;
+mod clients;
+mod listening;
+mod settling;
+
 use std::time::{Duration, Instant};
 
-use streamcheck_model::{ClientId, Moment};
+use streamcheck_model::{ClientId, Command, Moment};
 
 use super::exchange::{accept, encode};
 use super::wires::{PING, Route, Stop, Wires, unsolicited};
 use crate::history::{Event, Happening, History};
 use crate::net::Connection;
-use crate::plan::{Action, MAIN_CLIENT, OBSERVER, Plan, Send};
-use crate::scenario::Bindings;
+use crate::plan::{Action, MAIN_CLIENT, OBSERVER, Passage, Plan, Send};
+use crate::scenario::{Bindings, Bundle};
 
 const LONGEST_BURST: usize = 2048;
 /// A reply may take this much memory, and so much more for each byte that the plan has sent.
@@ -43,6 +48,12 @@ pub struct Lane<'p> {
     own: Vec<Option<Connection>>,
     /// The clients whose reply is outstanding, each with the op that it sent.
     blocked: Vec<(ClientId, usize)>,
+    /// For each client, how many commands of its pipelines have yet to be waited for.
+    backlogs: Vec<usize>,
+    /// The server's number for each client that a CLIENT command names.
+    numbers: Vec<(ClientId, i64)>,
+    /// Connections that the server has been told to end. Closing them here would do that for it.
+    killed: Vec<Connection>,
     bytes_sent: usize,
 }
 
@@ -50,7 +61,7 @@ impl<'p> Lane<'p> {
     pub fn new(plan: &'p Plan, prefix: Vec<u8>) -> Lane<'p> {
         let history = History { events: Vec::with_capacity(2 * plan.ops.len() + 8) };
         let own = plan.private.iter().map(|_| None).collect();
-        let (bindings, blocked) = Default::default();
+        let (bindings, blocked, numbers, killed) = Default::default();
         Lane {
             plan,
             prefix,
@@ -61,6 +72,9 @@ impl<'p> Lane<'p> {
             bindings,
             own,
             blocked,
+            backlogs: vec![0; plan.private.len()],
+            numbers,
+            killed,
             bytes_sent: 0,
         }
     }
@@ -124,16 +138,30 @@ impl<'p> Lane<'p> {
         }
         let Some(op) = self.plan.ops.get(self.done) else { return self.finish(wires) };
         let (at, had_readers) = (wires.server.now(), !self.blocked.is_empty());
+        let subject = op.send().and_then(|send| send.subject).map(|subject| subject.1);
+        for client in op.client().into_iter().chain(subject) {
+            self.learn_number(wires, client)?;
+        }
         match op.action {
             // The server's choices have left a client blocked that the plan took to be free.
             Action::Send(ref send) if self.is_blocked(send.client) => return self.finish(wires),
+            Action::Write(Bundle::Script, ref sends) if self.is_blocked(sends[0].client) => {
+                return self.finish(wires);
+            }
+            Action::Write(Bundle::Script, ref sends) => return self.send_script(wires, sends, at),
+            Action::Write(Bundle::Pipeline, ref sends) => {
+                return self.write_pipeline(wires, sends, at);
+            }
+            Action::Listen => return self.listen(wires, at),
+            Action::Send(ref send) if send.written_by().is_some() => {
+                return self.await_written(wires, send, at);
+            }
             Action::Send(ref send) => return self.send_burst(wires, self.route(send.client), at),
             _ => self.invoke(wires, at),
         }
         match op.action {
             Action::Crash(client) => {
-                self.own[client.0] = None;
-                self.blocked.retain(|reader| reader.0 != client);
+                self.hang_up(client);
                 self.complete(wires, at, Happening::Drop);
             }
             Action::Advance { ms, .. }
@@ -144,8 +172,7 @@ impl<'p> Lane<'p> {
             }
             _ => {
                 if let Action::Recover(_) = op.action {
-                    self.blocked.clear();
-                    self.own.fill_with(|| None);
+                    (0..self.own.len()).for_each(|client| self.hang_up(ClientId(client)));
                 }
                 self.state = State::AtBarrier;
                 return Ok(());
@@ -173,6 +200,7 @@ impl<'p> Lane<'p> {
                     || (pace.watch.is_some() && op.is_step && !self.blocked.is_empty())
                     || (send.may_block && !in_order)
                     || send.run.unread
+                    || send.subject.is_some()
                     || self.route(send.client) != route
                     || (has_unknown_names
                         && send.run.words.iter().any(|word| word.text().is_none()))
@@ -184,7 +212,7 @@ impl<'p> Lane<'p> {
                 // Sent with the read, its PONG shows that the server has the read too.
                 out.extend(PING);
             }
-            encode(send, &self.prefix, &self.bindings, &mut out);
+            encode(&self.numbered(send), &self.prefix, &self.bindings, &mut out);
             self.invoke(wires, at);
             has_unknown_names |= send.run.bind.is_some();
             // A reader is given time to show a stray reply before the state is read.
@@ -192,6 +220,8 @@ impl<'p> Lane<'p> {
             if send.may_block
                 || send.run.unread
                 || op.wakes
+                || send.subject.is_some()
+                || send.run.command == Command::Reset
                 || is_watched
                 || self.invoked - first == LONGEST_BURST
             {
@@ -215,11 +245,19 @@ impl<'p> Lane<'p> {
     pub fn receive(&mut self, wires: &mut Wires) -> Progress {
         let State::Sent(route) = self.state else { return Ok(()) };
         let (is_only_ping, first_event) = (self.done == self.invoked, self.history.events.len());
-        let received = self.receive_burst(wires, route);
+        let had_readers = !self.blocked.is_empty();
+        let received = match self.plan.ops.get(self.done).map(|op| &op.action) {
+            _ if is_only_ping => wires.receive_pong(&mut self.own, route),
+            Some(Action::Listen) => self.receive_events(wires),
+            Some(Action::Send(Send { passage: Passage::Scripted { .. }, .. })) => {
+                self.receive_script(wires, route)
+            }
+            _ => self.receive_burst(wires, route),
+        };
         // The clocks are read once, and bound every reply of the burst.
         let now = wires.server.now();
         self.history.events[first_event..].iter_mut().for_each(|event| event.at = now);
-        self.start_settling(wires, is_only_ping);
+        self.start_settling(wires, is_only_ping || had_readers);
         received
     }
 
@@ -229,7 +267,7 @@ impl<'p> Lane<'p> {
             let what = if send.run.unread {
                 let patience = wires.pace.patience;
                 wires.connection(&mut self.own, route)?.await_unread(patience)?;
-                self.own[send.client.0] = None;
+                self.hang_up(send.client);
                 Happening::Drop
             } else if send.may_block {
                 if wires.server.capabilities.in_order {
@@ -242,6 +280,13 @@ impl<'p> Lane<'p> {
                 let reply = wires.receive(&mut self.own, route, limit)?;
                 Happening::Return(accept(send, &self.prefix, &mut self.bindings, reply)?)
             };
+            if let Some(victim) = send.victim() {
+                self.killed.extend(self.own[victim.0].take());
+                self.hang_up(victim);
+            } else if send.run.command == Command::Reset {
+                // It has left its protocol, its user and its database.
+                self.hang_up(send.client);
+            }
             expects_pong = has_sentinel(send);
             self.complete(wires, Moment::at(0), what);
         }
@@ -253,71 +298,6 @@ impl<'p> Lane<'p> {
         REPLY_BYTES + REPLY_BYTES_PER_BYTE_SENT * self.bytes_sent
     }
 
-    fn start_settling(&mut self, wires: &Wires, had_readers: bool) {
-        let pause = self.done.checked_sub(1).map(|last| &self.plan.ops[last]).and_then(|op| {
-            let is_unannounced =
-                op.may_block() || (had_readers && matches!(op.action, Action::Crash(_)));
-            let watch =
-                if op.is_step && !self.blocked.is_empty() { wires.pace.watch } else { None };
-            let pause = is_unannounced.then_some(wires.pace.pause).max(watch);
-            if let Action::Advance { sleep, .. } = op.action {
-                pause.max(Some(sleep))
-            } else {
-                pause
-            }
-        });
-        self.state = State::Settling { since: Instant::now(), pause };
-    }
-
-    /// Collects the replies of blocked readers, and goes on once those that are due have come.
-    pub fn settle(&mut self, wires: &mut Wires) -> Progress {
-        let State::Settling { since, pause } = self.state else { return Ok(()) };
-        if self.blocked.is_empty() && pause.is_none() {
-            self.state = State::Ready;
-            return Ok(());
-        }
-        // The time is taken first, so that a reply which came within it is not missed.
-        let (waited, last) =
-            (since.elapsed().checked_sub(pause.unwrap_or_default()), self.done - 1);
-        self.collect_replies(wires)?;
-        let Some(waited) = waited else { return Ok(()) };
-        if self.blocked.len() <= self.plan.ops[last].waiting {
-            if let Some(pause) = pause {
-                let is_full = wires.pace.is_full_pause && pause >= wires.pace.pause;
-                self.note(wires, last, wires.server.now(), Happening::Pause { is_full });
-            }
-            self.state = State::Ready;
-        } else if waited >= wires.pace.wake_patience {
-            self.note(
-                wires,
-                last,
-                wires.server.now(),
-                Happening::Silence(wires.pace.wake_patience),
-            );
-            return self.finish(wires);
-        }
-        Ok(())
-    }
-
-    fn collect_replies(&mut self, wires: &mut Wires) -> Progress {
-        for (client, sent) in self.blocked.clone() {
-            let (route, limit) = (Route::Own(client.0), self.reply_limit());
-            if let Some(reply) = wires.connection(&mut self.own, route)?.poll(limit)?
-                && let Some(send) = self.plan.ops[sent].send()
-            {
-                let reply = accept(send, &self.prefix, &mut self.bindings, reply)?;
-                self.note(wires, sent, wires.server.now(), Happening::Return(reply));
-                self.blocked.retain(|reader| reader.0 != client);
-                if !wires.server.capabilities.in_order {
-                    // A second reply to the read would otherwise be taken for the next command's.
-                    wires.connection(&mut self.own, route)?.out.extend(PING);
-                    wires.receive_pong(&mut self.own, route)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
     pub fn pass_barrier(&mut self, wires: &Wires) {
         self.complete(wires, wires.server.now(), Happening::Control);
         self.state = State::Settling { since: Instant::now(), pause: None };
@@ -327,10 +307,11 @@ impl<'p> Lane<'p> {
     fn finish(&mut self, wires: &mut Wires) -> Progress {
         let sends = self.plan.ops[..self.done].iter().filter_map(|op| op.send());
         let mut is_clean = vec![true; self.own.len()];
-        sends.for_each(|send| is_clean[send.client.0] = !send.in_transaction);
+        sends.for_each(|send| is_clean[send.client.0] = !(send.in_transaction || send.is_watching));
+        is_clean[OBSERVER.0] = false;
         self.blocked.iter().for_each(|reader| is_clean[reader.0.0] = false);
-        for (slot, is_clean) in self.own.iter_mut().zip(is_clean) {
-            if let (Some(mut connection), true) = (slot.take(), is_clean) {
+        for ((slot, is_clean), backlog) in self.own.iter_mut().zip(is_clean).zip(&self.backlogs) {
+            if let (Some(mut connection), true, 0) = (slot.take(), is_clean, backlog) {
                 if let Some(surplus) = connection.poll(REPLY_BYTES)? {
                     return Err(unsolicited(surplus));
                 }
@@ -356,5 +337,8 @@ impl<'p> Lane<'p> {
 
 /// Whether a burst that ends with this command can be followed by a PING.
 fn has_sentinel(send: &Send) -> bool {
-    !(send.may_block || send.run.unread || send.in_transaction)
+    !(send.may_block
+        || send.run.unread
+        || send.in_transaction
+        || send.run.command == Command::Reset)
 }
