@@ -205,7 +205,9 @@ impl<'a> Job<'a> {
     }
 
     fn offer(&self, trial: &Trial, verdict: &Verdict) {
-        if self.campaign.session.options.update_known && trial.plan.reads == Reads::CLOSE {
+        let is_recordable =
+            trial.plan.reads == Reads::CLOSE && !self.lab.is_up_to_chance(&trial.plan);
+        if self.campaign.session.options.update_known && is_recordable {
             let features = Corpus::features(trial, verdict);
             self.campaign
                 .ledger()

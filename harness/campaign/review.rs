@@ -19,7 +19,7 @@ use crate::report::{Report, Tally};
 use crate::run::{Halted, Pace};
 use crate::scenario::Scenario;
 use crate::text::counted;
-use crate::triage::{Change, Marks, Signature};
+use crate::triage::{Change, Marks, Shift, Signature};
 
 /// A scenario of the recording, with what the old build did wrong in it.
 struct Item<'a> {
@@ -164,7 +164,10 @@ impl<'a> Review<'a> {
         let (campaign, (marks, verdict)) = (job.campaign, Marks::of(trial));
         tally.add(&trial.plan, &verdict);
         let is_listed = item.fault.is_none_or(|fault| self.baseline.entry(&fault.entry).is_some());
-        let shifts = marks.shifts_from(item.marks);
+        let mut shifts = marks.shifts_from(item.marks);
+        if self.is_by_chance(job, item, &shifts, &verdict)? {
+            shifts.clear();
+        }
         for shift in &shifts {
             let sighting = Sighting::new(trial, &verdict, &verdict.divergences[shift.index]);
             campaign.add_lead(
@@ -172,7 +175,9 @@ impl<'a> Review<'a> {
                 Sighting { is_worse: shift.is_worse, ..sighting },
             );
         }
-        let is_as_recorded = shifts.is_empty() && item.marks.shifts_from(&marks).is_empty();
+        let is_as_recorded = shifts.is_empty()
+            && (item.marks.shifts_from(&marks).is_empty()
+                || (item.fault.is_some() && is_again_as_recorded(job, item)?));
         unpoisoned(self.outcome.lock()).has_changed |= !is_as_recorded;
         let is_recorded = |index: &usize| shifts.iter().all(|shift| shift.index != *index);
         let recorded = (0..verdict.divergences.len())
@@ -218,7 +223,10 @@ impl<'a> Review<'a> {
                 true => campaign.ledger().found.push(found.standing(Change::Inherited)),
                 false => campaign.record(Purpose::Fault, found),
             }
-        } else if is_listed && !self.shows_at_leisure(job, item, signature, &others)? {
+        } else if is_listed
+            && !is_as_recorded
+            && !self.shows_at_leisure(job, item, signature, &others)?
+        {
             let mut outcome = unpoisoned(self.outcome.lock());
             outcome.gone.insert(signature.clone());
             let is_entrys_own = self
@@ -231,6 +239,24 @@ impl<'a> Review<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether all that is new in a trial is listed faults, which this build does not show there each time.
+    fn is_by_chance(
+        &self,
+        job: &mut Job,
+        item: &Item,
+        shifts: &[Shift],
+        verdict: &Verdict,
+    ) -> Halted<bool> {
+        if shifts.is_empty() {
+            return Ok(false);
+        }
+        let faults = self.baseline.faults();
+        let listed = || faults.iter().map(|fault| &fault.witness.signature);
+        let is_listed =
+            |shift: &Shift| Signature::any_covers(listed(), &verdict.divergences[shift.index]);
+        Ok(shifts.iter().all(is_listed) && is_again_as_recorded(job, item)?)
     }
 
     /// A fault that shows most of the time is not gone.
@@ -278,6 +304,18 @@ impl<'a> Review<'a> {
             report.notes.push(format!("These entries of {} have no scenario that this server can run, and no finding has their name: {idle}.", list.name()));
         }
     }
+}
+
+/// Whether the build does just as was recorded in one of a few more runs.
+fn is_again_as_recorded(job: &mut Job, item: &Item) -> Halted<bool> {
+    const RUNS: usize = 3;
+    let trials = job
+        .lab
+        .run_each([(item.scenario, item.reads); RUNS], Pace::watching(job.lab.capabilities()))?;
+    let mut marks = trials.iter().flatten().map(|trial| Marks::of(trial).0);
+    Ok(marks.any(|marks| {
+        marks.shifts_from(item.marks).is_empty() && item.marks.shifts_from(&marks).is_empty()
+    }))
 }
 
 /// Runs the scenarios of the entries that the recording lacks, once for a session. Gives what they

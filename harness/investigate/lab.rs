@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use streamcheck_model::Bugs;
+use itertools::Itertools;
+use streamcheck_model::{Bugs, Situation, integer};
 
 use super::build::{Build, unpoisoned};
 use crate::Result;
 use crate::history::Trial;
 use crate::judge::{Divergence, Place, Verdict, judge_with_upstream_bugs};
-use crate::plan::{Capabilities, Plan, Reads};
+use crate::plan::{Capabilities, Op, Plan, Reads};
 use crate::run::{Case, Halted, Pace, Runner};
 use crate::scenario::Scenario;
 use crate::server::{Incident, Server};
@@ -61,6 +62,25 @@ impl<'b> Lab<'b> {
         };
         let stop = self.stop;
         work(&mut Runner { server: self.server(), stop, pace })
+    }
+
+    /// Whether a reader's timeout is so short that chance decides if the next step finds it waiting.
+    pub fn is_up_to_chance(&self, plan: &Plan) -> bool {
+        const SAFE_MS: i64 = 500;
+        let is_brief = |op: &Op| {
+            let words = op.send().map(|send| &send.run.words[..]).unwrap_or_default();
+            let mut timeouts = words.iter().tuple_windows().filter(|(name, _)| name.is("BLOCK"));
+            timeouts.any(|(_, ms)| {
+                ms.text().and_then(|ms| integer(ms)).is_some_and(|ms| (1..SAFE_MS).contains(&ms))
+            })
+        };
+        let mut steps = plan.ops.iter().filter(|op| !op.is_read_back()).tuple_windows();
+        !self.capabilities().virtual_timers
+            && steps.any(|(op, next)| {
+                op.act.situations.contains(Situation::Blocked)
+                    && is_brief(op)
+                    && next.send().is_some()
+            })
     }
 
     /// A trial for each case, or the case itself if it was cut short when another broke the server.

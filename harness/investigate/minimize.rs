@@ -140,6 +140,7 @@ impl Inquiry<'_, '_> {
             |plan: &Plan, crash: &Signature| plan.ops.iter().any(|op| crash.is_pulled_by(&op.act));
         let mut crashes = self.known.iter().filter(|known| known.place == Place::Connection);
         first.hazards.is_superset(plan.hazards)
+            && (!self.lab.is_up_to_chance(plan) || self.lab.is_up_to_chance(&best.trial.plan))
             && (is_free || plan.ops.iter().any(|op| !op.is_read_back() && is_like_culprit(&op.act)))
             && !crashes.any(|crash| pulls(plan, crash) && !pulls(first, crash))
     }

@@ -89,7 +89,8 @@ impl Inquiry<'_, '_> {
     fn is_ignored(&mut self, option: Situation, best: &Sighting) -> Halted<bool> {
         let (own, scenario) = (&best.divergence, best.prefix());
         let op = &best.trial.plan.ops[own.culprit];
-        let is_carried_out = op.is_step && own.mismatch.is_of_value() && own.act.error.is_none();
+        let is_carried_out =
+            op.is_step && !op.may_block() && own.mismatch.is_of_value() && own.act.error.is_none();
         let nonsense = op.send().and_then(|send| {
             let words = send.run.words.iter().map(|word| {
                 if word.is(option.describe()) { "NOSUCHOPTION".into() } else { word.clone() }

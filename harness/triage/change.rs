@@ -86,7 +86,9 @@ impl Mark {
         let actual = match mismatch {
             Mismatch::Type { given, .. } => given.clone(),
             Mismatch::Missing(names) => names.clone(),
-            Mismatch::Unknown | Mismatch::Order | Mismatch::NoReply => String::new(),
+            Mismatch::Unknown | Mismatch::Order | Mismatch::NoReply | Mismatch::Accepted => {
+                String::new()
+            }
             // Which signal ends a server, and which stray bytes come first, is chance.
             _ if divergence.place == Place::Connection => String::new(),
             _ if trial.server.virtual_clock => divergence.actual.clone(),

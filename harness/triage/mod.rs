@@ -11,7 +11,7 @@ mod kinship;
 mod signature;
 mod witness;
 
-pub use change::{Change, Marks};
+pub use change::{Change, Marks, Shift};
 pub use class::Class;
 pub use group::group;
 pub use signature::Signature;
