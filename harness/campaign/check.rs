@@ -103,6 +103,9 @@ impl Session {
 
         let mut ledger = campaign.ledger();
         self.settle_intermittent(&mut ledger);
+        if self.has_narrow_gate() && seed.is_some() {
+            report.notes.push("The search kept to stream commands, as the baseline does; --update-known takes in what surrounds them.".into());
+        }
         let avoided = ledger.hazards.iter().map(|bug| bug.name()).join(", ");
         if !avoided.is_empty() && seed.is_some() {
             report.notes.push(format!("Sequences that are known to crash a server or spoil its snapshots were left out: {avoided}."));

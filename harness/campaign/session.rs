@@ -123,6 +123,15 @@ impl Session {
         self.baseline.as_ref().is_some_and(|baseline| baseline.recording.is_some())
     }
 
+    /// Whether the baseline knows nothing of what surrounds streams, so that a search there would
+    /// take old faults for new ones.
+    pub(super) fn has_narrow_gate(&self) -> bool {
+        let is_narrow = |baseline: &Baseline| {
+            baseline.recording.as_ref().is_none_or(|own| !own.has_surroundings)
+        };
+        !self.options.update_known && self.baseline.as_ref().is_some_and(is_narrow)
+    }
+
     /// A report of nothing yet.
     pub(super) fn blank_report(&self) -> Report {
         let (server, survey, options) =

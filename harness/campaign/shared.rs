@@ -39,10 +39,13 @@ impl<'a> Campaign<'a> {
         watcher: &'a (dyn Fn(Progress) + Sync),
     ) -> Campaign<'a> {
         let own = &*session.build.capabilities;
-        let capabilities = session
+        let mut capabilities = session
             .base
             .as_ref()
             .map_or_else(|| own.clone(), |base| common(own, &base.capabilities));
+        if session.has_narrow_gate() {
+            capabilities.areas.clear();
+        }
         // A server that is ours is searched for every crash that would fail the run.
         let hazards = match capabilities.is_borrowed {
             true => capabilities.hazards,
@@ -254,6 +257,7 @@ fn common(own: &Capabilities, other: &Capabilities) -> Capabilities {
         virtual_clock: own.virtual_clock && other.virtual_clock,
         virtual_timers: own.virtual_timers && other.virtual_timers,
         recoveries: own.recoveries & other.recoveries,
+        areas: own.areas & other.areas,
         is_borrowed: own.is_borrowed || other.is_borrowed,
         hazards: own.hazards | other.hazards,
         ..own.clone()

@@ -81,8 +81,12 @@ pub fn update(review: &Review, job: &mut Job, report: &mut Report) -> Result<()>
             let marks = if is_unchanged { old } else { keeping_open(marks, old).filter(is_whole) }?;
             Some(RecordedCase { scenario, marks })
         });
-    let mut recording =
-        Recording { line: campaign.session.profile().line(), faults, cases: cases.collect() };
+    let mut recording = Recording {
+        line: campaign.session.profile().line(),
+        has_surroundings: true,
+        faults,
+        cases: cases.collect(),
+    };
     let mut size = recording.to_yaml().len();
     while size > if old.is_some() { MOST_BYTES } else { FIRST_BYTES }
         && let Some(last) = recording.cases.pop()

@@ -22,7 +22,8 @@ impl Inquiry<'_, '_> {
         let mut signature = Signature::of(&best.divergence);
         let (own, scenario) = (signature.trigger.situations, best.ending_at_fault());
         if signature.mismatch.is_of_form() || signature.mismatch == Mismatch::Unexpected {
-            signature.trigger.situations &= Situation::Full | Situation::Range;
+            signature.trigger.situations &=
+                Situation::Full | Situation::Range | Situation::InScript;
             return Ok((signature, false));
         }
         // That is not worth a restart or a full wait for each variant.
@@ -36,7 +37,7 @@ impl Inquiry<'_, '_> {
         let culprit = if best.view().is_some() && !best.shows_state() {
             scenario.steps.len() - 1
         } else {
-            best.trial.plan.ops[best.divergence.culprit].step
+            best.trial.plan.ops[best.divergence.culprit].origin
         };
         let variants = widened(&scenario)
             .into_iter()
@@ -99,7 +100,7 @@ impl Inquiry<'_, '_> {
         });
         let (Some(nonsense), true) = (nonsense, is_carried_out) else { return Ok(false) };
         let mut steps = scenario.steps.clone();
-        steps[op.step] = Step::Run(nonsense);
+        steps[op.origin] = Step::Run(nonsense);
         let trial = self.lab.run_one(
             &scenario.with_steps(steps),
             Reads::Dense,

@@ -1,5 +1,6 @@
 //! Making findings of what was seen.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use streamcheck_model::{Command, Model, Protocol, Reply};
@@ -7,7 +8,7 @@ use streamcheck_model::{Command, Model, Protocol, Reply};
 use super::sighting::Sighting;
 use crate::history::Trial;
 use crate::judge::{Mismatch, Place, model_before, show_expected};
-use crate::plan::{Action, Actor, Trigger};
+use crate::plan::{Actor, Trigger};
 use crate::report::{Event, Finding, PendingLists, PendingRow};
 use crate::scenario::{Scenario, Step};
 use crate::server::{Exit, Incident};
@@ -284,20 +285,23 @@ fn pending_lists(sighting: &Sighting) -> PendingLists {
 fn timeline(sighting: &Sighting, scenario: &Scenario) -> Vec<Event> {
     let (Trial { plan, history, .. }, answered, last) =
         (&*sighting.trial, sighting.divergence.answered, sighting.step());
-    let (ops, course) =
-        ((0..plan.ops.len()).take_while(|&op| plan.ops[op].step <= last), history.course());
-    let ops =
-        ops.filter(|&op| plan.ops[op].is_step || (op == answered && plan.ops[op].is_read_back()));
-    let events = ops.zip(&scenario.steps).skip(scenario.steps.len().saturating_sub(MOST_EVENTS));
-    let event = |(op, step): (usize, &Step)| Event {
+    // A command of a pipeline may be carried out after later steps, or never.
+    let steps = plan.ops.iter().enumerate().filter(|(_, op)| op.is_step && op.origin <= last);
+    let mut ops: BTreeMap<usize, usize> = steps.map(|(index, op)| (op.origin, index)).collect();
+    ops.extend(plan.ops[answered].is_read_back().then_some((last + 1, answered)));
+    let (course, skipped) = (history.course(), scenario.steps.len().saturating_sub(MOST_EVENTS));
+    let event = |(index, step): (usize, &Step)| Event {
         client: step.client().map(|client| client.to_string()),
         step: step.to_string(),
-        is_command: matches!(plan.ops[op].action, Action::Send(_)),
+        is_command: step.run().is_some(),
         unread: step.run().is_some_and(|run| run.unread),
-        reply: course.reply(op).map(|reply| abridge(show(reply), 300)),
-        diverges: op == answered,
+        reply: ops
+            .get(&index)
+            .and_then(|&op| course.reply(op))
+            .map(|reply| abridge(show(reply), 300)),
+        diverges: ops.get(&index) == Some(&answered),
     };
-    events.map(event).collect()
+    scenario.steps.iter().enumerate().skip(skipped).map(event).collect()
 }
 
 fn rows_of(model: &Model) -> Vec<PendingRow> {

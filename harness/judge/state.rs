@@ -139,7 +139,9 @@ impl Hearing<'_> {
         let brackets = [Command::Multi, Command::Discard].map(Actor::Command);
         let is_of_transaction =
             brackets.contains(&op.act.actor) || op.send().is_some_and(|send| send.in_transaction);
-        is_of_transaction || (divergence.act.actor.writes() && reads.is_empty())
+        is_of_transaction
+            || (divergence.act.actor.writes()
+                && reads.clone().all(|op| self.plan.ops[op].view == Some(View::Events)))
     }
 
     /// Takes over the bookkeeping that the server shows. What the model cannot hold is judged no further.

@@ -28,6 +28,8 @@ pub const ORDINARY: Situations = {
             | Woken
             | InvalidId
             | InvalidNumber
+            | Watched
+            | Announced
     )
 };
 
@@ -127,6 +129,30 @@ impl Cause {
                 Cause::shared(format!("unsupported {} {}", code(trigger), names(options)))
             }
             (Mismatch::Unexpected, _) => own(none, kind.into()),
+            (Mismatch::Committed | Mismatch::Aborted, _) => {
+                own(telling - Situation::InTransaction, kind.into())
+            }
+            (Mismatch::Garbled, Place::Events) => Cause::shared("form of events"),
+            (Mismatch::TooFew, Place::Events) => own(none, "event missing".into()),
+            (Mismatch::TooMany, Place::Events) => own(none, "event surplus".into()),
+            (_, Place::Events) => own(none, "event wrong".into()),
+            (Mismatch::NoReply, _) if telling.contains(Situation::Behind) => {
+                Cause::shared("pipeline stalls behind read")
+            }
+            (Mismatch::NoReply, _) if trigger.actor == Actor::Advance => {
+                Cause::shared("keys do not expire by themselves")
+            }
+            (Mismatch::NoReply, _) if matches!(trigger.actor, Actor::Command(command) if command.area().is_some()) => {
+                own(none, "leaves reader blocked".into())
+            }
+            (Mismatch::NoReply | Mismatch::Hang | Mismatch::Refused(_), _)
+                if telling.is_superset(Situation::InScript | Situation::Block) =>
+            {
+                Cause::shared("blocking read in script")
+            }
+            (Mismatch::EarlyReply, _) if telling.contains(Situation::Pipelined) => {
+                Cause::shared("pipelined read does not block")
+            }
             (Mismatch::Wording, _) => Cause::shared(format!(
                 "wording {} {:03x}",
                 brief(error),

@@ -79,10 +79,14 @@ impl Mark {
                 )
             }
             (Place::State(aspect), _) => ("state".into(), Some(*aspect)),
+            (Place::Events, _) => ("events".into(), None),
             (Place::Reader, _) => ("reader".into(), None),
             _ => ("connection".into(), None),
         };
-        let is_time = matches!(aspect, Some(Aspect::DeliveryTime | Aspect::ConsumerTimes));
+        let is_time = matches!(
+            aspect,
+            Some(Aspect::DeliveryTime | Aspect::ConsumerTimes | Aspect::TimeToLive)
+        );
         let actual = match mismatch {
             Mismatch::Type { given, .. } => given.clone(),
             Mismatch::Missing(names) => names.clone(),

@@ -138,6 +138,7 @@ impl Signature {
             (_, Place::State(aspect), _) => {
                 format!("{step}: {what} in the state that it leaves ({})", aspect.name())
             }
+            (_, Place::Events, _) => format!("{step}: {what} in its keyspace events"),
             (_, Place::Reply(field), _) if !field.is_empty() => format!("{step}: {what} ({field})"),
             _ => format!("{step}: {what}"),
         }

@@ -21,6 +21,8 @@ const HEADER: &str =
 #[derive(Clone, Debug)]
 pub struct Recording {
     pub line: Line,
+    /// Its search went into what surrounds streams, as those of early releases did not.
+    pub has_surroundings: bool,
     pub faults: Vec<RecordedFault>,
     /// Cases that cover what a search reached.
     pub cases: Vec<RecordedCase>,
@@ -128,8 +130,9 @@ impl Recording {
             self.cases.iter().map(RecordedCase::to_yaml).join(""),
         );
         format!(
-            "{HEADER}version: {FORMAT_VERSION}\nprofile: {}\nfaults:\n{faults}cases:\n{cases}",
-            self.line.name()
+            "{HEADER}version: {FORMAT_VERSION}\nprofile: {}\nsurroundings: {}\nfaults:\n{faults}cases:\n{cases}",
+            self.line.name(),
+            self.has_surroundings
         )
     }
 }
@@ -175,12 +178,14 @@ fn parse(text: &str) -> Parsed<Recording> {
     };
     let document = Document::parse(text)?;
     let file = document.root().map("a recording")?.up_to_version(FORMAT_VERSION)?;
-    let file = file.only("a recording", &["version", "profile", "faults", "cases"])?;
+    let file =
+        file.only("a recording", &["version", "profile", "surroundings", "faults", "cases"])?;
     Ok(Recording {
         line: file
             .required("profile")?
             .parse()
             .map_err(|_| file.mistake("profile", "unknown profile"))?,
+        has_surroundings: file.flag("surroundings")?.unwrap_or(false),
         faults: file.list("faults")?.map(fault).try_collect()?,
         cases: file.list("cases")?.map(|node| case(node, &["wrong"])).try_collect()?,
     })
