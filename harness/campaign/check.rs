@@ -22,8 +22,8 @@ use crate::investigate::Found;
 use crate::judge::Mismatch;
 use crate::report::Report;
 use crate::scenario::Scenario;
-use crate::text::counted;
-use crate::triage::{Change, Class};
+use crate::text::{abridge, counted};
+use crate::triage::{Change, Class, Signature};
 
 impl Session {
     /// Generates cases, runs and judges them, and shrinks each distinct fault that they show.
@@ -113,11 +113,12 @@ impl Session {
         let is_barred = |found: &&Found| {
             detour_around(&found.witness).is_some_and(|detour| detour.percent_ahead == 0)
         };
-        let barred = ledger
-            .found
-            .iter()
-            .filter(is_barred)
-            .map(|found| found.witness.signature.describe_trigger());
+        let barred = ledger.found.iter().filter(is_barred).map(|found| {
+            let Signature { error, .. } = &found.witness.signature;
+            let due =
+                error.iter().map(|error| format!(" (if it is due {})", abridge(error.clone(), 24)));
+            found.witness.signature.describe_trigger() + &String::from_iter(due)
+        });
         report.untested = barred.sorted().dedup().collect();
         report.count(&ledger.tally, &campaign.capabilities, search.faults);
         if search.insists_on_faults {

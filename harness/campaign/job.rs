@@ -89,7 +89,10 @@ impl<'a> Job<'a> {
             }
             let (started, is_plain) =
                 (Instant::now(), cases.iter().all(|(_, plan)| plan.setting.barriers.is_empty()));
-            let ran = self.lab.run(cases, Pace::searching(self.lab.capabilities()))?;
+            self.pass_over_silences(campaign.ledger().known(Purpose::Fault));
+            let ran = self.lab.run(cases, Pace::searching(self.lab.capabilities()));
+            self.pass_over_silences(Arc::default());
+            let ran = ran?;
             self.stride = match started.elapsed() {
                 took if took < QUICK => (2 * self.stride).min(BATCH as usize),
                 took if took > 4 * QUICK && is_plain => (self.stride / 2).max(2),
@@ -114,6 +117,13 @@ impl<'a> Job<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Between two builds, a silence must be waited out in both to be compared.
+    fn pass_over_silences(&mut self, known: Arc<[Signature]>) {
+        if self.base.is_none() {
+            self.lab.known = known;
+        }
     }
 
     /// Runs cases that are no part of the seed's, and leaves leads for what they show.
@@ -280,8 +290,12 @@ impl<'a> Job<'a> {
         } else {
             known
         };
+        if let Control::None = control {
+            lab.known = known.clone();
+        }
         let outcome =
             Inquiry { lab, known: &known, control, shrink_time }.pursue(sighting, &mut so_far);
+        self.lab.known = Arc::default();
         let (found, halt) = match outcome {
             Ok(found) => (found, Ok(())),
             // What there was no time for is left as a lead, unless the user wants the report so far.

@@ -12,9 +12,12 @@ use crate::triage::Witness;
 /// The judge goes on past any other fault, so those need no detour.
 pub fn detour_around(witness: &Witness) -> Option<Detour> {
     let signature = &witness.signature;
-    // A restart or a full wait takes as long as thousands of steps.
-    let is_slow = signature.place == Place::Connection || signature.mismatch.is_silence();
-    let percent_ahead = match (is_slow, witness.is_partial) {
+    // A restart or a hang takes as long as thousands of steps. New connections take far less.
+    let is_slow = matches!(
+        signature.mismatch,
+        Mismatch::Exit(_) | Mismatch::Hang | Mismatch::NotRecovered | Mismatch::Closed
+    );
+    let percent_ahead = match (is_slow, witness.is_partial || witness.is_long()) {
         _ if signature.mismatch == Mismatch::Unsupported => 0,
         _ if !witness.ends_case || witness.is_intermittent || signature.bug.is_some() => {
             return None;
@@ -22,6 +25,8 @@ pub fn detour_around(witness: &Witness) -> Option<Detour> {
         _ if signature.error.is_none() && is_essential(signature.trigger) => return None,
         (true, false) => 0,
         (true, true) => 3,
+        (false, false) if signature.place == Place::Connection => 3,
+        (false, true) if signature.place == Place::Connection => 25,
         (false, false) => 10,
         (false, true) => 60,
     };

@@ -9,7 +9,7 @@ use streamcheck_model::{Bugs, Situation, integer};
 use super::build::{Build, unpoisoned};
 use crate::Result;
 use crate::history::Trial;
-use crate::judge::{Divergence, Place, Verdict, judge_with_upstream_bugs};
+use crate::judge::{Divergence, Mismatch, Place, Verdict, judge_with_upstream_bugs};
 use crate::plan::{Capabilities, Op, Plan, Reads};
 use crate::run::{Case, Halted, Pace, Runner};
 use crate::scenario::Scenario;
@@ -24,6 +24,8 @@ pub struct Lab<'b> {
     pub assumed: Bugs,
     /// Keeps other labs off a shared server during each run.
     pub is_alone: bool,
+    /// The faults that need not be seen again, so that a silence of theirs is not waited out.
+    pub known: Arc<[Signature]>,
     /// Ends the run in hand.
     pub stop: &'b AtomicBool,
 }
@@ -37,6 +39,7 @@ impl<'b> Lab<'b> {
             server,
             assumed: build.capabilities.profile.bugs(),
             is_alone: false,
+            known: Arc::default(),
             stop: &build.stop,
         })
     }
@@ -60,8 +63,18 @@ impl<'b> Lab<'b> {
             true => Ok(unpoisoned(build.turns.write())),
             false => Err(unpoisoned(build.turns.read())),
         };
-        let stop = self.stop;
-        work(&mut Runner { server: self.server(), stop, pace })
+        let (stop, assumed, known) = (self.stop, self.assumed, self.known.clone());
+        // After a fault that ends its case, readers often wait for what the server no longer has.
+        let is_foregone = |plan: &Plan, history| {
+            let (server, scenario) = (build.capabilities.clone(), Scenario::default());
+            let trial = Trial { server, scenario, plan: plan.clone(), history };
+            let is_known = |one: &Divergence| is_known(&known, one);
+            let verdict = judge_with_upstream_bugs(&trial, assumed, Bugs::empty(), is_known);
+            verdict.divergences.last().is_some_and(|last| {
+                last.ends_case && (last.mismatch != Mismatch::NoReply || is_known(last))
+            })
+        };
+        work(&mut Runner { server: self.server(), stop, pace, is_foregone: &is_foregone })
     }
 
     /// Whether a reader's timeout is so short that chance decides if the next step finds it waiting.

@@ -1,17 +1,19 @@
 //! Trying the shrinker's candidates on the server.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
 use super::inquiry::Inquiry;
 use super::sighting::Sighting;
 use crate::judge::{Mismatch, Place};
-use crate::plan::{Act, Plan, Reads};
+use crate::plan::{Act, Action, Plan, Reads};
 use crate::run::{Halted, Pace};
 use crate::scenario::Scenario;
 use crate::shrink::{Shrinker, complexity};
 use crate::triage::{Class, Signature};
+
+const SHORT_SLEEP: Duration = Duration::from_millis(10);
 
 impl Inquiry<'_, '_> {
     /// Replaces `best` with ever simpler sightings of the same divergence, and tells whether the
@@ -140,8 +142,19 @@ impl Inquiry<'_, '_> {
             |plan: &Plan, crash: &Signature| plan.ops.iter().any(|op| crash.is_pulled_by(&op.act));
         let mut crashes = self.known.iter().filter(|known| known.place == Place::Connection);
         first.hazards.is_superset(plan.hazards)
+            && sleep(plan) <= sleep(&best.trial.plan) + SHORT_SLEEP
             && (!self.lab.is_up_to_chance(plan) || self.lab.is_up_to_chance(&best.trial.plan))
             && (is_free || plan.ops.iter().any(|op| !op.is_read_back() && is_like_culprit(&op.act)))
             && !crashes.any(|crash| pulls(plan, crash) && !pulls(first, crash))
     }
+}
+
+/// How long a plan waits for real timeouts, as it does once a blocked client is given the next step.
+fn sleep(plan: &Plan) -> Duration {
+    plan.ops
+        .iter()
+        .map(
+            |op| if let Action::Advance { sleep, .. } = op.action { sleep } else { Duration::ZERO },
+        )
+        .sum()
 }

@@ -69,7 +69,7 @@ impl Inquiry<'_, '_> {
         } else {
             pace
         };
-        for _ in 0..ATTEMPTS {
+        for _ in 0..attempts(first) {
             match self.look(&scenario, first, pace)? {
                 (_, Some(sighting)) => return Ok(Rerun::Shows(sighting.into())),
                 (Some(trial), None) if self.accounts_for(&trial, first) => {
@@ -140,7 +140,10 @@ impl Inquiry<'_, '_> {
             self.lab.server().insist_on_trace();
         }
         let mut seen = self.look(&scenario, sighting, pace)?.1;
-        if seen.is_none() && sighting.trial.history.is_broken() {
+        for _ in 0..attempts(sighting) {
+            if seen.is_some() || !sighting.trial.history.is_broken() {
+                break;
+            }
             let again =
                 self.lab.run_one(&scenario, Reads::AroundLast(None), Pace::searching(server))?;
             seen = again
@@ -186,6 +189,11 @@ impl Inquiry<'_, '_> {
         };
         Ok(marks.iter().any(|theirs| is_same(theirs) || *theirs != marks[0]))
     }
+}
+
+/// A stray read of memory ends a server only as its heap happens to lie.
+fn attempts(sighting: &Sighting) -> usize {
+    if sighting.trial.history.exit().is_some() { 4 * ATTEMPTS } else { ATTEMPTS }
 }
 
 impl Found {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use streamcheck_model::Bugs;
 
 use super::lab::is_known;
-use crate::history::Trial;
-use crate::judge::{Divergence, Place, Verdict, is_explained_by_lateness, judge};
+use crate::history::{Ending, Trial};
+use crate::judge::{Divergence, Mismatch, Place, Verdict, is_explained_by_lateness, judge};
 use crate::plan::{Act, MAIN_CLIENT, Op, Trigger, View};
+use crate::run::Pace;
 use crate::scenario::{MAIN, Run, Scenario, Step};
 use crate::triage::{Class, Signature};
 
@@ -131,8 +132,15 @@ impl Sighting {
         })
     }
 
-    /// Whether the server may only have been late in noticing a reader or a dropped connection.
+    /// Whether the server may only have been late: in noticing a reader or a dropped connection, or
+    /// with a reply that was not waited for in full.
     pub fn may_be_lateness(&self) -> bool {
+        if let Some((_, Ending::Silence(waited))) = self.trial.history.course().ending
+            && self.divergence.mismatch == Mismatch::NoReply
+            && !Pace::is_full_wait(&self.trial.server, waited)
+        {
+            return true;
+        }
         let is_possible = self.trial.plan.ops.iter().any(Op::may_block);
         is_possible
             && is_explained_by_lateness(

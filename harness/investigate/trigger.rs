@@ -39,10 +39,19 @@ impl Inquiry<'_, '_> {
         } else {
             best.trial.plan.ops[best.divergence.culprit].origin
         };
-        let variants = widened(&scenario)
-            .into_iter()
-            .chain(other_values(&scenario, culprit))
-            .chain(upper_case(&scenario, culprit));
+        // What a step does to a blocked reader may be the reader's doing.
+        let readers = best
+            .trial
+            .plan
+            .ops
+            .iter()
+            .filter(|op| op.is_step && op.may_block() && op.step < culprit);
+        let varied = readers
+            .map(|op| op.step)
+            .chain([culprit])
+            .flat_map(|step| other_values(&scenario, step));
+        let variants =
+            widened(&scenario).into_iter().chain(varied).chain(upper_case(&scenario, culprit));
         let cases = variants.filter_map(|variant| self.lab.case(variant, reads));
         let cases =
             cases.filter(|(_, plan)| self.is_worth_running(plan, best, &best.trial.plan)).collect();

@@ -69,6 +69,11 @@ impl Pace {
         }
     }
 
+    /// Whether a silence of this length is all that a server may take.
+    pub fn is_full_wait(server: &Capabilities, waited: Duration) -> bool {
+        waited >= Pace::searching(server).wake_patience
+    }
+
     /// With time for a server to work through all the plans before it answers one op.
     pub fn allowing_for(self, plans: &[&Plan]) -> Pace {
         let ops: usize = plans.iter().map(|plan| plan.ops.len()).sum();

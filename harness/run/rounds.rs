@@ -8,7 +8,7 @@ use streamcheck_model::Recovery;
 use super::halt::{Halt, Halted};
 use super::lane::{Lane, Progress};
 use super::pace::Pace;
-use super::wires::{Stop, Wires};
+use super::wires::{Foresight, Stop, Wires};
 use crate::history::{Happening, History};
 use crate::net::{Connection, wait_for_any};
 use crate::plan::{Barrier, EPOCH_MS, Plan};
@@ -48,6 +48,7 @@ pub fn perform(
     plans: &[&Plan],
     pace: Pace,
     stop: &AtomicBool,
+    is_foregone: Foresight,
 ) -> Halted<Vec<Option<History>>> {
     let setting = &plans[0].setting;
     let mut lanes =
@@ -58,6 +59,7 @@ pub fn perform(
         pace,
         protocol: setting.protocol,
         stop,
+        is_foregone,
         shared: Vec::new(),
         allowance,
         node: 0,

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::halt::{Halt, Halted};
 use super::pace::Pace;
 use super::rounds;
+use super::wires::Foresight;
 use crate::history::{Happening, History};
 use crate::net::Break;
 use crate::plan::Plan;
@@ -19,6 +20,7 @@ pub struct Runner<'a> {
     pub server: &'a mut Server,
     pub stop: &'a AtomicBool,
     pub pace: Pace,
+    pub is_foregone: Foresight<'a>,
 }
 
 impl Runner<'_> {
@@ -39,7 +41,11 @@ impl Runner<'_> {
     /// The cases that can run side by side: those of one setting, with no more connections between
     /// them than the server is likely to bear.
     fn groups(&self, cases: &[Case]) -> Vec<Vec<usize>> {
-        let most = self.server.capabilities.most_connections;
+        // A server that states no limit may spend a busy thread on each connection.
+        const FEW: usize = 8;
+        let server = &self.server.capabilities;
+        let is_unstated = server.most_connections == usize::MAX && !server.in_order;
+        let most = if is_unstated { FEW } else { server.most_connections };
         let (mut groups, mut connections) = (Vec::<Vec<usize>>::new(), 0);
         for (index, (_, plan)) in cases
             .iter()
@@ -99,9 +105,10 @@ impl Runner<'_> {
     }
 
     fn run_together(&mut self, cases: &[&Case], pace: Pace) -> Halted<Vec<Option<History>>> {
-        let (plans, stop) = (cases.iter().map(|(_, plan)| plan).collect_vec(), self.stop);
+        let plans = cases.iter().map(|(_, plan)| plan).collect_vec();
+        let (stop, is_foregone) = (self.stop, self.is_foregone);
         self.around(cases, |server| {
-            rounds::perform(server, &plans, pace.allowing_for(&plans), stop)
+            rounds::perform(server, &plans, pace.allowing_for(&plans), stop, is_foregone)
         })
     }
 

@@ -7,8 +7,9 @@ use streamcheck_model::{Protocol, Reply};
 
 use super::halt::Halt;
 use super::pace::Pace;
-use crate::history::Happening;
+use crate::history::{Happening, History};
 use crate::net::{Break, Connection};
+use crate::plan::Plan;
 use crate::server::Server;
 
 /// Why a lane cannot go on.
@@ -24,11 +25,15 @@ impl From<Break> for Stop {
     }
 }
 
+/// Whether the silence with which a history ends would tell nothing, however long it lasted.
+pub type Foresight<'a> = &'a dyn Fn(&Plan, History) -> bool;
+
 pub struct Wires<'a> {
     pub server: &'a mut Server,
     pub pace: Pace,
     pub protocol: Protocol,
     pub stop: &'a AtomicBool,
+    pub is_foregone: Foresight<'a>,
     /// By client, for clients that neither block nor crash.
     pub shared: Vec<Option<Connection>>,
     /// How much more memory the replies may take.

@@ -29,6 +29,8 @@ pub struct Server {
     pub(super) keys: Keys,
     /// Why some keys could not be removed.
     abandoned_keys: Option<String>,
+    /// DEL has been seen to work since the server started.
+    has_deleted: bool,
     clock_ms: Option<i64>,
     node_limits: Option<NodeLimits>,
     /// Keyspace events have been turned on.
@@ -46,6 +48,7 @@ impl Server {
             capabilities,
             keys: Keys::of_new_run(),
             abandoned_keys: None,
+            has_deleted: false,
             clock_ms: None,
             node_limits: None,
             announces: false,
@@ -72,11 +75,18 @@ impl Server {
             let started = Instant::now();
             self.delete_litter().map_err(|error| error.to_string())?;
             if self.keys.litter.is_empty() {
+                self.has_deleted = true;
                 break;
             } else if self.link.is_down() || started.elapsed() >= PATIENCE {
                 return Err("DEL got no reply".into());
             }
             failures = if self.keys.litter.len() < before { 0 } else { failures + 1 };
+            // One bad write can leave a store refusing all later ones, which are not to blame.
+            if failures == TRIES && !self.capabilities.is_borrowed && self.has_deleted {
+                self.has_deleted = false;
+                return Err("DEL keeps failing".into());
+            }
+
             if failures == TRIES {
                 self.keys.litter.clear();
                 self.abandoned_keys = Some("DEL keeps failing".into());

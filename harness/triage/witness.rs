@@ -37,7 +37,7 @@ impl Witness {
         bug.map_or_else(cause, |bug| bug.name().into())
     }
 
-    pub(super) fn is_long(&self) -> bool {
+    pub fn is_long(&self) -> bool {
         self.is_intermittent || self.scenario.steps.len() > MOST_PLAIN_STEPS
     }
 

@@ -31,6 +31,8 @@ enum State {
     Settling {
         since: Instant,
         pause: Option<Duration>,
+        /// It has been asked whether the readers that are due are worth waiting for.
+        has_asked: bool,
     },
     AtBarrier,
     Done,
@@ -300,7 +302,7 @@ impl<'p> Lane<'p> {
 
     pub fn pass_barrier(&mut self, wires: &Wires) {
         self.complete(wires, wires.server.now(), Happening::Control);
-        self.state = State::Settling { since: Instant::now(), pause: None };
+        self.state = State::Settling { since: Instant::now(), pause: None, has_asked: false };
     }
 
     /// Hands back the connections that are as they were found, and closes the others.

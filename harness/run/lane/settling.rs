@@ -1,6 +1,6 @@
 //! After an op: pausing for the server, and collecting the replies that come in their own time.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use streamcheck_model::{ClientId, Command};
 
@@ -9,6 +9,9 @@ use crate::history::Happening;
 use crate::plan::{Action, Op};
 use crate::run::exchange::accept;
 use crate::run::wires::{PING, Route, Wires};
+
+/// Nearly every reader that is due has its reply within this time.
+const GLANCE: Duration = Duration::from_millis(10);
 
 impl Lane<'_> {
     pub(super) fn start_settling(&mut self, wires: &Wires, had_readers: bool) {
@@ -26,12 +29,12 @@ impl Lane<'_> {
                 pause
             }
         });
-        self.state = State::Settling { since: Instant::now(), pause };
+        self.state = State::Settling { since: Instant::now(), pause, has_asked: false };
     }
 
     /// Collects the replies of blocked readers, and goes on once those that are due have come.
     pub fn settle(&mut self, wires: &mut Wires) -> Progress {
-        let State::Settling { since, pause } = self.state else { return Ok(()) };
+        let State::Settling { since, pause, has_asked } = self.state else { return Ok(()) };
         if self.blocked.is_empty() && pause.is_none() {
             self.state = State::Ready;
             return Ok(());
@@ -64,6 +67,13 @@ impl Lane<'_> {
                 Happening::Silence(wires.pace.wake_patience),
             );
             return self.finish(wires);
+        } else if waited >= GLANCE && !has_asked {
+            self.state = State::Settling { since, pause, has_asked: true };
+            self.note(wires, last, wires.server.now(), Happening::Silence(waited));
+            if (wires.is_foregone)(self.plan, self.history.clone()) {
+                return self.finish(wires);
+            }
+            self.history.events.pop();
         }
         Ok(())
     }
