@@ -160,7 +160,9 @@ impl<'w> Suspect<'w> {
     /// An unusual case that goes wrong does so for one reason, however that shows. All commands
     /// step from one ID to the next with the same code.
     fn shares_case_with(&self, other: &Suspect) -> bool {
-        let has_case = self.needs.iter().any(|situation| !situation.is_option());
+        // Servers that keep a consumer's times wrongly do so in every case.
+        let has_case = self.needs.iter().any(|situation| !situation.is_option())
+            && self.bookkeeping != Some(Aspect::ConsumerTimes);
         let is_of_last_id = (self.needs & other.met).contains(Situation::LargestId)
             && self.effect().or(other.effect()).is_none();
         is_of_last_id || (has_case && self.code == other.code && other.met.is_superset(self.needs))
