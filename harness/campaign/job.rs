@@ -350,6 +350,10 @@ impl<'a> Job<'a> {
             let known = campaign.ledger().known(Purpose::Fault);
             let shown = stock.and_then(|trial| {
                 let verdict = self.lab.judge(&trial, &known, Bugs::from_iter(bug));
+                let others = Sighting::first_news(&trial, &verdict, &known).into_iter();
+                others
+                    .filter(|news| news.divergence.bug.is_none())
+                    .for_each(|news| self.add_fault(news));
                 verdict
                     .divergences
                     .iter()
@@ -362,7 +366,6 @@ impl<'a> Job<'a> {
                 None => _ = self.pursue(&Lead { purpose: Purpose::Fault, sighting })?,
             }
         }
-        self.note_incidents();
-        Ok(())
+        self.finish_leads()
     }
 }

@@ -118,7 +118,12 @@ impl Sighting {
     /// Whether a second trial has the same reply wrong, or wrong state by then that could explain it.
     pub fn is_accounted_for_by(&self, trial: &Trial, verdict: &Verdict) -> bool {
         let (step, own) = (self.step(), &self.divergence);
-        verdict.divergences.iter().any(|other| {
+        // A bug that the model was imitating already is no reason for a difference from the model.
+        let is_imitated = |other: &&Divergence| {
+            other.bug != own.bug
+                && other.bug.is_some_and(|bug| !bug.is_fatal() && self.bugs.contains(bug))
+        };
+        verdict.divergences.iter().filter(|other| !is_imitated(other)).any(|other| {
             let at = trial.plan.ops[other.seen_at].step;
             let is_same_read =
                 self.view().is_some() && trial.plan.ops[other.answered].view == self.view();

@@ -1,4 +1,4 @@
-//! The embedded server behind a proxy that spoils chosen replies.
+//! The embedded server, with the tolerated bugs of Redis 7.4, behind a proxy that spoils chosen replies.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::spawn;
 
-use streamcheck::Embedded;
+use streamcheck::{Embedded, Line, Profile};
 
 use crate::served;
 
@@ -33,7 +33,8 @@ pub fn always(words: &'static str, spoil: Spoil) -> Rule {
 
 /// Gives the proxy's URL. A connection with more than `depth` commands unanswered is closed.
 pub fn proxy(rules: &[Rule], depth: usize) -> String {
-    let upstream = served(Embedded::default()).replace("redis://", "");
+    let profile = Profile::of(Line::Redis74);
+    let upstream = served(Embedded::imitating(profile, profile.bugs())).replace("redis://", "");
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("redis://{}", listener.local_addr().unwrap());
     let rules: Arc<[_]> = rules.iter().map(|rule| (*rule, AtomicUsize::new(0))).collect();
