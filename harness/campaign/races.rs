@@ -9,6 +9,7 @@ use super::leads::Purpose;
 use super::search::Budget;
 use super::shared::Campaign;
 use crate::generate::{Disruption, Generator};
+use crate::investigate::Found;
 use crate::judge::Place;
 use crate::plan::{Capabilities, Reads};
 use crate::race::{Arena, Contest, Patience, Pursuit, generate};
@@ -18,6 +19,7 @@ use crate::scenario::Scenario;
 
 /// Each job hands no more of these to the sequential search, which mostly has their faults already.
 const MOST_LESSONS: usize = 40;
+const LONGEST_HUNT: Duration = Duration::from_millis(200);
 
 /// What one job has done about races.
 #[derive(Default)]
@@ -34,6 +36,8 @@ impl Campaign<'_> {
         match self.search.faults {
             faults if !faults.contains(Disruption::Race) => 0.0,
             faults if self.search.insists_on_faults => (1.5 / faults.len() as f64).min(0.9),
+            // Such a backend has asked for races.
+            _ if self.capabilities.in_process => 0.3,
             _ => 0.1,
         }
     }
@@ -42,6 +46,19 @@ impl Campaign<'_> {
         let budget = if let Budget::Time(time) = self.search.budget { time } else { Duration::MAX };
         let own = budget.min(Duration::from_secs(1000)).mul_f64(self.share_of_races() / 4.0);
         Some(own.clamp(Duration::from_secs(2), Duration::from_secs(8)).min(self.shrink_time()?))
+    }
+
+    /// A race with fewer commands takes the place of those that have them all, and more.
+    fn record_race(&self, purpose: Purpose, found: Found) {
+        let own = found.witness.signature.clone();
+        self.record(purpose, found);
+        let found = &mut self.ledger().found;
+        let standing =
+            found.iter().rfind(|old| old.witness.signature == own).map(|old| old.finding.change);
+        found.retain(|old| {
+            let theirs = &old.witness.signature;
+            theirs.place == own.place || !own.covers(theirs) || Some(old.finding.change) != standing
+        });
     }
 
     /// Whether a race has all the racers of one that has been found, and so would show that again.
@@ -90,8 +107,15 @@ impl Job<'_> {
             else {
                 continue;
             };
-            let mut contest = Contest::new(program);
-            let upset = contest.race(&mut arena, u64::MAX, Patience::Full)?;
+            // Many races get a few tries each at first, which is all that a gross fault needs.
+            let (mut contest, tries) =
+                (Contest::new(program, &arena), (races.generated / 2).clamp(8, 256));
+            let upset = contest.hunt(
+                &mut arena,
+                tries,
+                Some(Instant::now() + LONGEST_HUNT),
+                Patience::Full,
+            )?;
             races.generated += 1;
             campaign.ledger().tally.races.add(RaceCounts::from(contest.rate));
             let mut pursuit = Pursuit {
@@ -106,9 +130,9 @@ impl Job<'_> {
                     Some(base) => {
                         let (change, found) =
                             pursuit.compare(&mut Arena::new(&mut base.lab, number), found)?;
-                        campaign.record(Purpose::Base(change), found);
+                        campaign.record_race(Purpose::Base(change), found);
                     }
-                    None => campaign.record(Purpose::Fault, found),
+                    None => campaign.record_race(Purpose::Fault, found),
                 }
             }
             // What only a shrunk race showed in turns is the likeliest to be news.

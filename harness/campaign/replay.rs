@@ -25,7 +25,7 @@ use crate::triage::Signature;
 /// A scenario is not searched for more faults than this.
 const MOST_FINDINGS: usize = 12;
 
-/// For a race whose file does not say.
+/// For a race whose file does not say, or that nobody has asked for by name.
 const USUAL_TRIES: u64 = 1000;
 
 type Planned<T> = std::result::Result<T, Unrunnable>;
@@ -164,15 +164,11 @@ impl Replay<'_> {
     fn repeat(&mut self, file: ScenarioFile) -> Halted<()> {
         let Some((file, cases)) = self.plan(Ok(file), plan_case) else { return Ok(()) };
         let tries = file.scenario.tries.map_or(1, |tries| tries as usize).max(cases.len());
-        let (mut cases, mut found, mut undecided) =
-            (cases.iter().cycle().take(tries), Vec::new(), None);
-        while !found.iter().any(|found| self.session.fails(found))
-            && let group @ [_, ..] =
-                &next_group(&mut cases.by_ref().take(BATCH as usize).cloned().peekable())[..]
-        {
-            for trial in
-                self.lab.run_all(group.to_vec(), Pace::watching(self.lab.capabilities()))?
-            {
+        let mut cases = cases.iter().cycle().take(tries).cloned().peekable();
+        let (mut found, mut undecided) = (Vec::new(), None);
+        while cases.peek().is_some() && !found.iter().any(|found| self.session.fails(found)) {
+            let pace = Pace::watching(self.lab.capabilities());
+            for trial in self.lab.run_all(next_group(&mut cases), pace)? {
                 undecided = self.examine(&file, trial, &mut found)?.or(undecided);
             }
         }
@@ -186,10 +182,12 @@ impl Replay<'_> {
         let plan =
             |scenario: Scenario, server: &Capabilities| race_program(&scenario, server, is_open);
         let Some((file, programs)) = self.plan(Ok(file), plan) else { return Ok(()) };
-        let tries = file.scenario.tries.unwrap_or(USUAL_TRIES).div_ceil(programs.len() as u64);
+        let tries = if is_built_in(&file) { None } else { file.scenario.tries };
+        let tries = tries.unwrap_or(USUAL_TRIES).div_ceil(programs.len() as u64);
         let (mut found, mut undecided) = (Vec::new(), None);
-        for mut contest in programs.into_iter().map(Contest::new) {
+        for program in programs {
             let mut arena = Arena::new(&mut self.lab, rand::random());
+            let mut contest = Contest::new(program, &arena);
             let mut pursuit = Pursuit {
                 arena: &mut arena,
                 time: self.shrink_time.map(|time| time / 4),
@@ -389,9 +387,10 @@ fn is_built_in(file: &ScenarioFile) -> bool {
 fn next_group(cases: &mut std::iter::Peekable<impl Iterator<Item = Case>>) -> Vec<Case> {
     const MOST_OPS: usize = 20_000;
     let mut ops = 0;
-    Vec::from_iter(std::iter::from_fn(|| {
+    let group = std::iter::from_fn(|| {
         let case = cases.next_if(|(_, plan)| ops == 0 || ops + plan.ops.len() <= MOST_OPS)?;
         ops += case.1.ops.len();
         Some(case)
-    }))
+    });
+    group.take(4 * BATCH as usize).collect()
 }

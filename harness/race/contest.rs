@@ -3,43 +3,27 @@
 //! When no order explains a try, the same commands are sent in turns, in many orders. Whatever is
 //! wrong then is excused in that place of that race, and is a fault for the sequential search.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::heat::Heat;
-use super::judge::{Excuses, Judge, Objection, Verdict};
+use super::arena::{Arena, Patience};
+use super::judge::{Excuses, Objection, Verdict};
 use super::orders::Turns;
-use super::program::{Op, Program, Stage};
+use super::program::{Op, Program};
 use super::rates::Rate;
-use crate::generate::dice::Dice;
 use crate::history::{Happening, History};
-use crate::investigate::Lab;
-use crate::plan::{Action, Capabilities};
-use crate::run::{Halted, Pace};
+use crate::judge::Mismatch;
+use crate::plan::Action;
+use crate::run::Halted;
 use crate::scenario::{Scenario, Step};
 
-/// A heat should take about this long, so that a slow server does not overrun the budget.
-const HEAT_TIME: Duration = Duration::from_millis(20);
-const MOST_TRIES_IN_HEAT: usize = 256;
-const MOST_HELD_CONNECTIONS: usize = 32;
-/// So many orders are tried as soon as a try is refused, and so many before it is reported.
+/// So many orders are tried as soon as a try is refused, before it is shrunk, and before it is reported.
 const FIRST_ORDERS: usize = 12;
+const MORE_ORDERS: usize = 80;
 const ALL_ORDERS: usize = 1000;
-
-/// Where races are run.
-pub struct Arena<'l, 'b> {
-    pub lab: &'l mut Lab<'b>,
-    dice: Dice,
-    ops_in_heat: usize,
-}
-
-/// How long a reader that is due is waited for. Only the full wait proves that it was never woken.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Patience {
-    Full,
-    Hasty,
-}
+const MOST_LESSONS: usize = 4;
 
 /// A try that no order explains.
 #[derive(Clone)]
@@ -49,122 +33,32 @@ pub struct Upset {
 }
 
 pub struct Contest {
-    pub program: Program,
+    pub program: Arc<Program>,
     pub rate: Rate,
-    /// The first orders that went wrong in turns, each in a new way, with the step that each of their steps came from.
+    /// The first orders that went wrong in turns, each in a new way, with the steps that theirs came from.
     pub lessons: Vec<(Scenario, Vec<usize>)>,
+    /// The same race with no timeouts, which would all run out before the next client's turn.
+    untimed: Option<Arc<Program>>,
     /// Why a try was undecided.
     doubt: Option<&'static str>,
     excuses: Excuses,
-    /// The server breaks in turns too, so nothing is to be learned from racing.
+    /// The server breaks in turns too, or is so wrong in them that nothing is to be learned from racing.
     is_void: bool,
     has_taken_turns: bool,
     /// For each op, whether some try came to it, and to its reply if that is pinned.
     is_reached: Vec<bool>,
 }
 
-impl<'l, 'b> Arena<'l, 'b> {
-    pub fn new(lab: &'l mut Lab<'b>, seed: u64) -> Arena<'l, 'b> {
-        Arena { lab, dice: Dice::new(seed, u64::MAX), ops_in_heat: 600 }
-    }
-
-    /// Whether two commands can be under way at once. In this process, a backend has to allow that.
-    pub fn is_open(&mut self) -> bool {
-        let server = self.lab.capabilities();
-        !server.in_process
-            || self
-                .lab
-                .server()
-                .connection(server.protocols[0])
-                .is_ok_and(|mut own| own.set_apart())
-    }
-
-    fn pace(&self, patience: Patience) -> Pace {
-        // Racing clients have threads of their own even in this process, so they take time.
-        let server =
-            Capabilities { in_process: false, in_order: false, ..self.lab.capabilities().clone() };
-        let (full, hasty) = (Pace::searching(&server), Pace::hasty(&server));
-        Pace {
-            wake_patience: if patience == Patience::Full { full } else { hasty }.wake_patience,
-            ..full
-        }
-    }
-
-    fn heat_size(&self, program: &Program) -> usize {
-        let connections =
-            self.lab.capabilities().most_connections.saturating_sub(4).min(MOST_HELD_CONNECTIONS);
-        let most =
-            connections.checked_div(program.private_connections()).unwrap_or(MOST_TRIES_IN_HEAT);
-        (self.ops_in_heat / program.ops.len()).min(most).max(1)
-    }
-
-    fn judge<'j>(&self, program: &'j Program, excuses: &'j Excuses) -> Judge<'j>
-    where
-        'b: 'j,
-    {
-        Judge { program, server: self.lab.capabilities(), bugs: self.lab.assumed, excuses }
-    }
-
-    /// Runs and judges a try for each list of stages. Those that a break cuts short are left out.
-    fn heat(
-        &mut self,
-        contest: &Contest,
-        schedules: &[&[Stage]],
-        patience: Patience,
-    ) -> Halted<Vec<(usize, History, Verdict)>> {
-        let (program, pace) = (&contest.program, self.pace(patience));
-        let (judge, stop, dice) =
-            (self.judge(program, &contest.excuses), &*self.lab.build.stop, &mut self.dice);
-        let (mut verdicts, mut took) = (Vec::new(), Duration::ZERO);
-        let histories = self.lab.with_runner(pace, |runner| {
-            runner.around(&[&program.case], |server| {
-                let (mut heat, started) =
-                    (Heat::new(server, program, pace, stop, dice), Instant::now());
-                heat.run(schedules)?;
-                took = started.elapsed();
-                let verdict =
-                    |heat: &Heat, index| heat.history(index).map(|history| judge.verdict(history));
-                verdicts = (0..schedules.len()).map(|index| verdict(&heat, index)).collect();
-                let until = Instant::now() + pace.wake_patience;
-                loop {
-                    let doubtful = verdicts
-                        .iter()
-                        .positions(|own| own.as_ref().is_some_and(Verdict::awaits_reader))
-                        .collect_vec();
-                    if doubtful.is_empty() || !heat.await_readers(&doubtful, until)? {
-                        return Ok(heat.into_histories());
-                    }
-                    doubtful.into_iter().for_each(|index| verdicts[index] = verdict(&heat, index));
-                }
-            })
-        })?;
-        let ops = schedules.len() * program.ops.len();
-        self.ops_in_heat = match took {
-            _ if 2 * ops < self.ops_in_heat => self.ops_in_heat,
-            took if took < HEAT_TIME => (2 * self.ops_in_heat).min(4000),
-            took if took > 5 * HEAT_TIME => (self.ops_in_heat / 2).max(150),
-            _ => self.ops_in_heat,
-        };
-        let judged = histories.into_iter().zip(verdicts).enumerate().filter_map(
-            |(index, (history, verdict))| {
-                // Only now is it known whether a server that hung up has ended.
-                let history = history?;
-                let verdict = if history.is_broken() { judge.verdict(&history) } else { verdict? };
-                Some((index, history, verdict))
-            },
-        );
-        Ok(judged.collect())
-    }
-}
-
 impl Contest {
-    pub fn new(program: Program) -> Contest {
+    pub fn new(program: Program, arena: &Arena) -> Contest {
         let is_reached = program.ops.iter().map(|op| op.send().is_none()).collect();
-        let (rate, lessons, excuses) = Default::default();
+        let untimed = program.without_timeouts(arena.lab.capabilities()).map(Arc::new);
+        let (program, (rate, lessons, excuses)) = (Arc::new(program), Default::default());
         Contest {
             program,
             rate,
             lessons,
+            untimed,
             doubt: None,
             excuses,
             is_void: false,
@@ -201,18 +95,22 @@ impl Contest {
         most: u64,
         patience: Patience,
     ) -> Halted<Option<Upset>> {
-        let size = most.min(arena.heat_size(&self.program) as u64);
-        let mut upsets = Vec::new();
-        for (_, history, verdict) in
-            arena.heat(self, &vec![&self.program.stages[..]; size as usize], patience)?
-        {
+        if arena.errs_in_turns {
+            self.take_first_turns(arena)?;
+        }
+        if self.is_void {
+            return Ok(None);
+        }
+        let (program, mut upsets) = (self.program.clone(), Vec::new());
+        let schedules =
+            vec![&program.stages[..]; most.min(arena.heat_size(&program) as u64) as usize];
+        for (_, history, verdict) in arena.heat(&program, &self.excuses, &schedules, patience)? {
             self.rate.tries += 1;
             self.note_reached(&history);
             upsets.extend(self.upset(history, verdict));
         }
-        if !upsets.is_empty() && !std::mem::replace(&mut self.has_taken_turns, true) {
-            let orders = self.program.orders(FIRST_ORDERS, &mut arena.dice);
-            self.take_turns(arena, &orders)?;
+        if !upsets.is_empty() {
+            self.take_first_turns(arena)?;
         }
         let upsets = self.unexcused(arena, upsets)?;
         self.rate.wrong += upsets.len() as u64;
@@ -243,10 +141,8 @@ impl Contest {
 
     /// Why the tries so far are no pass, even if none was refused. What went wrong in turns `is_accounted_for` if it has a finding.
     pub fn why_undecided(&self, is_accounted_for: bool) -> Option<&'static str> {
-        let is_grave =
-            self.is_void || self.excuses.iter().any(|(.., mismatch)| !mismatch.is_of_form());
         match () {
-            () if is_grave && !is_accounted_for => {
+            () if self.has_grave_excuses() && !is_accounted_for => {
                 Some("it went wrong in turns too, and then did not again")
             }
             () if self.is_reached.contains(&false) => {
@@ -259,10 +155,8 @@ impl Contest {
     /// The upsets that are left once the orders which came closest to them have been tried in turns.
     fn unexcused(&mut self, arena: &mut Arena, mut upsets: Vec<Upset>) -> Halted<Vec<Upset>> {
         while !upsets.is_empty() && !self.is_void {
-            upsets = Vec::from_iter(upsets.into_iter().filter_map(|Upset { history, .. }| {
-                let verdict = arena.judge(&self.program, &self.excuses).verdict(&history);
-                self.upset(history, verdict)
-            }));
+            upsets =
+                upsets.into_iter().filter_map(|upset| self.judge_again(arena, upset)).collect();
             let closest = |Upset { objection, .. }: &Upset| {
                 self.program.order_starting(&[&objection.order[..], &[objection.op]].concat())
             };
@@ -274,82 +168,159 @@ impl Contest {
         Ok(Vec::new())
     }
 
-    /// The upset as it stands after every order has been tried in turns, or as many as can be. Turns
-    /// get as many chances to go wrong as the race needs.
+    fn judge_again(&mut self, arena: &Arena, Upset { history, objection }: Upset) -> Option<Upset> {
+        let verdict = arena.judge(&self.program, &self.excuses).verdict(&history);
+        // While something else was wrong, its reader was not waited for. Such a try shows nothing.
+        if verdict.awaits_reader() && !objection.is_silence() {
+            self.rate.tries = self.rate.tries.saturating_sub(1);
+            return None;
+        }
+        self.upset(history, verdict)
+    }
+
+    /// The upset as it stands after some more orders have been tried in turns.
+    pub fn screen(&mut self, arena: &mut Arena, upset: Upset) -> Halted<Option<Upset>> {
+        let orders = self.program.orders(MORE_ORDERS, &mut arena.dice);
+        self.take_turns(arena, &orders)?;
+        Ok(self.unexcused(arena, vec![upset])?.pop())
+    }
+
+    /// The upset, if it is sure to need a race. Every order is tried in turns, or as many as can be,
+    /// and as often as the race needs to go wrong several times, if there is `time` for that.
+    ///
+    /// Wrong values in turns make that harder to tell. They must have been learned from every order,
+    /// unless a sample `may_do` whose second half taught nothing. And a server that is known to run
+    /// one command at a time is likelier to have yet another such fault than a race.
     pub fn insist(
         &mut self,
         arena: &mut Arena,
         upset: Upset,
         time: Duration,
+        may_do: bool,
     ) -> Halted<Option<Upset>> {
         let orders = self.program.orders(ALL_ORDERS, &mut arena.dice);
-        let runs = orders.len().max(5 * self.rate.tries_per_heat_gone_wrong() as usize);
+        let (first, second) = orders.split_at(orders.len() / 2);
+        self.take_turns(arena, first)?;
+        let is_settled = !self.take_turns(arena, second)?;
+        let runs = self.rate.tries.max(5 * self.rate.tries_per_heat_gone_wrong()) as usize;
         let (until, size) = (Instant::now() + time, arena.heat_size(&self.program));
-        for (done, some) in (0..).step_by(size).zip(&orders.iter().cycle().take(runs).chunks(size))
-        {
-            if self.is_void || (done >= orders.len() && Instant::now() >= until) {
+        for some in &orders.iter().cycle().take(runs.saturating_sub(orders.len())).chunks(size) {
+            if self.is_void || Instant::now() >= until {
                 break;
             }
             self.take_turns(arena, &some.cloned().collect_vec())?;
         }
-        Ok(self.unexcused(arena, vec![upset])?.pop())
+        let upset = self.unexcused(arena, vec![upset])?.pop();
+        let is_learned = orders.len() < ALL_ORDERS || (may_do && is_settled);
+        let is_pinned =
+            upset.as_ref().is_some_and(|upset| *upset.objection.mismatch() == Mismatch::Unexpected);
+        let is_genuine = arena.lab.capabilities().is_genuine;
+        if upset.is_some() && !is_pinned && self.has_grave_excuses() && (!is_learned || is_genuine)
+        {
+            (self.is_void, self.rate.undecided) = (true, self.rate.undecided + 1);
+            return Ok(None);
+        }
+        Ok(upset)
     }
 
-    /// Whether `insist` leaves out no order.
-    pub fn has_few_orders(&self, arena: &mut Arena) -> bool {
-        self.program.orders(ALL_ORDERS, &mut arena.dice).len() < ALL_ORDERS
+    /// Whether more than the form of replies goes wrong in turns.
+    fn has_grave_excuses(&self) -> bool {
+        self.is_void || self.excuses.iter().any(|(.., mismatch)| !mismatch.is_of_form())
+    }
+
+    fn take_first_turns(&mut self, arena: &mut Arena) -> Halted<()> {
+        if !std::mem::replace(&mut self.has_taken_turns, true) {
+            let orders = self.program.orders(FIRST_ORDERS, &mut arena.dice);
+            arena.errs_in_turns = self.take_turns(arena, &orders)?;
+        }
+        Ok(())
     }
 
     /// Sends the commands in these orders, and tells whether something new went wrong.
     fn take_turns(&mut self, arena: &mut Arena, orders: &[Turns]) -> Halted<bool> {
         let before = (self.excuses.len(), self.is_void);
-        for some in orders.chunks(arena.heat_size(&self.program)) {
-            let mut schedules = some.iter().map(Vec::as_slice).collect_vec();
-            let mut tries = arena.heat(self, &schedules, Patience::Hasty)?;
-            tries.retain(|(.., verdict)| verdict.objection().is_some());
-            // Nothing shows when a server has taken in a blocking read, so even turns may have raced.
-            if !tries.is_empty() && self.program.ops.iter().any(Op::is_open_ended) {
-                schedules = tries.iter().map(|(index, ..)| schedules[*index]).collect();
-                tries = arena.heat(self, &schedules, Patience::Hasty)?;
+        for program in [self.program.clone()].into_iter().chain(self.untimed.clone()) {
+            for some in orders.chunks(arena.heat_size(&program)) {
+                self.take_turns_in_heat(arena, &program, some.iter().collect())?;
             }
-            tries.iter().for_each(|(_, history, _)| self.learn(arena, history));
         }
         Ok((self.excuses.len(), self.is_void) != before)
     }
 
-    fn learn(&mut self, arena: &Arena, history: &History) {
-        const MOST_LESSONS: usize = 4;
-        let before = self.excuses.len();
+    /// Nothing shows when a server has taken in a blocking read or a hang-up, so turns with one may
+    /// still have raced. What goes wrong in those is believed only if it does so twice in a row.
+    fn take_turns_in_heat(
+        &mut self,
+        arena: &mut Arena,
+        program: &Program,
+        mut orders: Vec<&Turns>,
+    ) -> Halted<()> {
+        const MOST_ROUNDS: usize = 6;
+        let is_open_ended = program.ops.iter().any(Op::is_open_ended);
+        for round in 0..MOST_ROUNDS {
+            if orders.is_empty() || self.is_void {
+                break;
+            }
+            let schedules = orders.iter().map(|order| &order[..]).collect_vec();
+            let mut again = Vec::new();
+            for (index, history, verdict) in
+                arena.heat(program, &self.excuses, &schedules, Patience::Hasty)?
+            {
+                let is_believed = round > 0 || !is_open_ended || history.is_broken();
+                if verdict.objection().is_some()
+                    && !(is_believed
+                        && self.learn(arena, program, &history, verdict.awaits_reader()))
+                {
+                    again.push(orders[index]);
+                }
+            }
+            orders = again;
+        }
+        Ok(())
+    }
+
+    /// Excuses all that is wrong in a history. It stops short, and says so, at a reader that was not waited for.
+    fn learn(
+        &mut self,
+        arena: &Arena,
+        program: &Program,
+        history: &History,
+        has_waited: bool,
+    ) -> bool {
+        let (before, mut is_whole) = (self.excuses.len(), true);
         self.is_void |= history.is_broken();
-        while let Verdict::Refused(objection) =
-            arena.judge(&self.program, &self.excuses).verdict(history)
+        while let Verdict::Refused(objection) = arena.judge(program, &self.excuses).verdict(history)
         {
             let known = self.excuses.len();
-            self.excuses.extend(objection.excuses());
+            is_whole = has_waited || !objection.is_silence();
+            if is_whole {
+                self.excuses.extend(objection.excuses());
+            }
             if self.excuses.len() == known {
                 break;
             }
         }
         if self.excuses.len() > before && self.lessons.len() < MOST_LESSONS {
-            self.lessons.push(self.in_turns(history));
+            self.lessons.push(in_turns(program, history));
         }
+        is_whole
     }
+}
 
-    /// What a try sent, as a scenario with no race.
-    fn in_turns(&self, history: &History) -> (Scenario, Vec<usize>) {
-        let sent = history
-            .events
-            .iter()
-            .filter(|event| event.what == Happening::Invoke)
-            .map(|event| event.op as usize);
-        let ops = &self.program.ops;
-        let crashes = ops.iter().positions(|op| matches!(op.action, Action::Crash(_)));
-        let all = sent.chain(crashes).filter_map(|index| Some((ops[index].step?, &ops[index])));
-        let steps = all.sorted_by_key(|(step, _)| *step).map(|(step, op)| {
-            let own = op.send().map(|send| Step::Run(send.run.clone()));
-            (own.unwrap_or_else(|| self.program.scenario().steps[step].clone()), step)
-        });
-        let (steps, origins) = steps.unzip();
-        (self.program.scenario().with_steps(steps).without_pins(), origins)
-    }
+/// What a try sent, as a scenario with no race.
+fn in_turns(program: &Program, history: &History) -> (Scenario, Vec<usize>) {
+    let sent = history
+        .events
+        .iter()
+        .filter(|event| event.what == Happening::Invoke)
+        .map(|event| event.op as usize);
+    let ops = &program.ops;
+    let crashes = ops.iter().positions(|op| matches!(op.action, Action::Crash(_)));
+    let all = sent.chain(crashes).filter_map(|index| Some((ops[index].step?, &ops[index])));
+    let steps = all.sorted_by_key(|(step, _)| *step).map(|(step, op)| {
+        let own = op.send().map(|send| Step::Run(send.run.clone()));
+        (own.unwrap_or_else(|| program.scenario().steps[step].clone()), step)
+    });
+    let (steps, origins) = steps.unzip();
+    (program.scenario().with_steps(steps).without_pins(), origins)
 }

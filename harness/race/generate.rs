@@ -5,10 +5,11 @@ use streamcheck_model::{Bytes, Command};
 
 use super::judge::from_present_ends;
 use super::program::Program;
+use super::rehearsal::Rehearsal;
 use crate::generate::case::Case;
 use crate::generate::mix::Move;
 use crate::generate::{Disruption, Generator};
-use crate::scenario::{MAIN, Name, Race, Run, Scenario, Step, Word};
+use crate::scenario::{MAIN, Name, Race, Run, Step, Word};
 
 /// What a racer may do, with its weight. Commands that consumers and producers send all day are the likeliest.
 const HABITS: [(usize, Move); 25] = {
@@ -56,14 +57,11 @@ pub fn generate(generator: &Generator, number: u64) -> Option<Program> {
     case.mix.auto_ids = case.dice.pick(&[0, 50, 100, 100]);
     scenario.steps.push(Step::Race(racers(&mut case)?));
     let program = Program::new(&scenario, generator.server).ok()?;
-    (is_contested(&scenario) && case.allows(&program.forecast)).then_some(program)
-}
-
-/// Whether there is a race in which some command writes.
-pub fn is_contested(scenario: &Scenario) -> bool {
-    scenario.steps.iter().any(|step| {
-        matches!(step, Step::Race(race) if race.racers().count() > 1 && race.runs.iter().any(|run| run.command.writes()))
-    })
+    let Rehearsal { forecast, writers, hinges_on_order, .. } = &program.rehearsal;
+    // A write can tear even a read that it should make no difference to, but that is less likely.
+    let bites =
+        writers.len() > 1 || (writers.len() == 1 && (*hinges_on_order || case.dice.one_in(5)));
+    (bites && case.allows(forecast)).then_some(program)
 }
 
 fn set_up(case: &mut Case) {

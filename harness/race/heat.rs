@@ -190,7 +190,7 @@ impl<'a> Heat<'a> {
                 self.spare.push(connection);
             }
             let abreast =
-                if is_shareable { self.dice.weighted(&[(6, 1), (2, 4), (1, 24)]) } else { 1 };
+                if is_shareable { self.dice.weighted(&[(16, 1), (1, 4), (1, 16)]) } else { 1 };
             let (now, later) = stages.split_at(abreast.min(stages.len()));
             self.play(now, true)?;
             stages = later;

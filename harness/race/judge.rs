@@ -58,6 +58,10 @@ impl Objection {
         &self.differences[0].mismatch
     }
 
+    pub fn is_silence(&self) -> bool {
+        *self.mismatch() == Mismatch::NoReply
+    }
+
     /// The excuses that would meet it. Nothing excuses a broken `expect`.
     pub fn excuses(&self) -> impl Iterator<Item = (usize, String, Mismatch)> {
         let differences =
@@ -73,7 +77,7 @@ impl Verdict {
 
     /// Whether a reply that is yet to come could settle it.
     pub fn awaits_reader(&self) -> bool {
-        self.objection().is_some_and(|objection| *objection.mismatch() == Mismatch::NoReply)
+        self.objection().is_some_and(Objection::is_silence)
     }
 }
 

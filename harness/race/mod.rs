@@ -18,6 +18,8 @@ mod orders;
 
 mod judge;
 
+mod arena;
+
 mod contest;
 
 mod shrink;
@@ -25,7 +27,8 @@ mod write_up;
 
 mod pursue;
 
-pub use contest::{Arena, Contest, Patience};
+pub use arena::{Arena, Patience};
+pub use contest::Contest;
 pub use generate::generate;
 pub use program::Program;
 pub use pursue::Pursuit;

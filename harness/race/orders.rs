@@ -2,20 +2,20 @@
 
 use itertools::Itertools;
 
-use super::program::{Program, Stage, lanes};
+use super::program::{Op, Program, Stage, lanes};
 use crate::generate::dice::Dice;
 
 /// Stages with one client each.
 pub type Turns = Vec<Stage>;
+
+const NEVER: Stage = 0..0;
 
 impl Program {
     /// For each client of a stage, its turns: single commands, and whole transactions.
     fn turns_in(&self, stage: &Stage) -> Vec<Turns> {
         let mut start = stage.start;
         let mut turns = |lane: &[_]| {
-            let lengths = lane
-                .split_inclusive(|op: &super::program::Op| !op.is_in_transaction())
-                .map(<[_]>::len);
+            let lengths = lane.split_inclusive(|op: &Op| !op.is_in_transaction()).map(<[_]>::len);
             Vec::from_iter(lengths.map(|length| {
                 start += length;
                 start - length..start
@@ -29,7 +29,15 @@ impl Program {
         let mut order = Turns::new();
         for stage in &self.stages {
             let mut lanes = self.turns_in(stage);
-            lanes.iter_mut().for_each(|lane| lane.reverse());
+            for lane in &mut lanes {
+                // A last command that goes unanswered may come after all else, or never.
+                lane.pop_if(|last| {
+                    let op = &self.ops[last.start];
+                    op.is_racing && op.is_open_ended() && choose(&[last.clone(), NEVER]) == 1
+                });
+                lane.reverse();
+            }
+            lanes.retain(|lane| !lane.is_empty());
             let first = order.len();
             while !lanes.is_empty() {
                 let next = lanes.iter().filter_map(|lane| lane.last().cloned()).collect_vec();
@@ -54,10 +62,11 @@ impl Program {
             && !before.is_open_ended()
     }
 
-    /// An order that starts with these ops.
+    /// An order that starts with these ops, and leaves out those others that can be.
     pub fn order_starting(&self, ops: &[usize]) -> Turns {
-        let rank =
-            |turn: &Stage| ops.iter().position(|&op| op == turn.end - 1).unwrap_or(usize::MAX);
+        let rank = |turn: &Stage| {
+            (ops.iter().position(|&op| op + 1 == turn.end).unwrap_or(usize::MAX), *turn != NEVER)
+        };
         self.order(|next| next.iter().position_min_by_key(|turn| rank(turn)).unwrap_or(0))
     }
 

@@ -9,9 +9,7 @@ use streamcheck_model::syntax::Keyword;
 use streamcheck_model::{Bugs, Bytes, ClientId, Command, Model, Moment, Protocol, Setup, integer};
 
 use super::rehearsal::{Lanes, Rehearsal};
-use crate::plan::{
-    Action, Capabilities, EPOCH_MS, Forecast, OBSERVER, Planner, Reads, Send, Unrunnable,
-};
+use crate::plan::{Action, Capabilities, EPOCH_MS, OBSERVER, Planner, Reads, Send, Unrunnable};
 use crate::run::Case;
 use crate::scenario::{Name, Run, Scenario, Step};
 
@@ -28,8 +26,7 @@ pub struct Program {
     pub keys: Vec<Bytes>,
     /// For each connection, whether tries cannot share it.
     pub private: Vec<bool>,
-    /// All that some order of it could meet.
-    pub forecast: Forecast,
+    pub rehearsal: Rehearsal,
 }
 
 pub struct Op {
@@ -103,10 +100,13 @@ impl Program {
                 .map(|lane| lane.iter().map(|op| &op.action).collect())
                 .collect()
         };
-        let Rehearsal { mut forecast, is_whole, richest } =
+        let mut rehearsal =
             Rehearsal::of(&stages.iter().map(actions).collect_vec(), Model::new(setup));
-        forecast.hazards &= server.hazards;
-        refuse_risk(server, if is_whole { forecast.hazards } else { server.hazards })?;
+        rehearsal.forecast.hazards &= server.hazards;
+        refuse_risk(
+            server,
+            if rehearsal.is_whole { rehearsal.forecast.hazards } else { server.hazards },
+        )?;
 
         let sends = ops.iter().filter_map(Op::send);
         let keys = sends
@@ -114,13 +114,33 @@ impl Program {
             .sorted()
             .dedup()
             .collect_vec();
-        let reads = keys
-            .iter()
-            .flat_map(|key| Reads::Sparse.of_key(key, richest.keyspace().get(key), server));
+        let reads = keys.iter().flat_map(|key| {
+            Reads::Sparse.of_key(key, rehearsal.richest.keyspace().get(key), server)
+        });
         let start = ops.len();
         ops.extend(reads.filter_map(|(_, words)| read_back(words)));
         stages.push(start..ops.len());
-        Ok(Program { case: (scenario.clone(), plan), setup, ops, stages, keys, private, forecast })
+        Ok(Program { case: (scenario.clone(), plan), setup, ops, stages, keys, private, rehearsal })
+    }
+
+    /// The same ops, with `BLOCK 0` in place of each timeout that can run out, if there is any.
+    pub fn without_timeouts(&self, server: &Capabilities) -> Option<Program> {
+        if server.virtual_timers || self.ops.iter().all(|op| op.timeout.is_none()) {
+            return None;
+        }
+        let untimed = |run: &Run| {
+            let (plain, mut words) = (run.plain_words(), run.words.to_vec());
+            if run.asks_to_block(&plain)
+                && let Some(block) = run.command.read(&plain).option(Keyword::Block)
+            {
+                words[block.at + 1..block.end()].fill("0".into());
+            }
+            Run { words: words.into(), ..run.clone() }
+        };
+        let steps = self.scenario().steps.iter().map(|step| step.mapping_runs(untimed)).collect();
+        Program::new(&self.scenario().with_steps(steps), server)
+            .ok()
+            .filter(|other| other.ops.len() == self.ops.len())
     }
 
     pub fn scenario(&self) -> &Scenario {

@@ -3,7 +3,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::contest::{Arena, Contest, Patience, Upset};
+use super::arena::{Arena, Patience};
+use super::contest::{Contest, Upset};
 use super::program::Program;
 use super::rates::Rate;
 use super::shrink::Shrinking;
@@ -40,59 +41,70 @@ impl Pursuit<'_, '_, '_> {
 
     /// A finding, unless the server does the same with no racing.
     pub fn pursue(&mut self, first: &mut Contest, upset: Upset) -> Halted<Option<Found>> {
-        let (started, time) = (Instant::now(), self.time.unwrap_or_default());
-        let Some(upset) = first.insist(self.arena, upset, time / 20)? else { return Ok(None) };
-        let (mut smaller, mut is_minimal) = (None, false);
-        if self.time.is_some() && *upset.objection.mismatch() != Mismatch::Unexpected {
-            self.measure(first, 3, time / 6)?;
-            let until = Instant::now() + time * 2 / 3;
-            let mut shrinking =
-                Shrinking { arena: self.arena, start: (first, &upset), until, best: None };
-            is_minimal = shrinking.run()?;
-            if let Some((mut contest, hint)) = shrinking.best {
-                let is_only_hint = *hint.objection.mismatch() == Mismatch::NoReply;
-                let proof = if is_only_hint {
-                    contest.hunt(
-                        self.arena,
-                        u64::MAX,
-                        Some(Instant::now() + time / 4),
-                        Patience::Full,
-                    )?
-                } else {
-                    Some(hint)
-                };
-                let has_proof = proof.is_some();
-                let proof = proof
-                    .map(|proof| contest.insist(self.arena, proof, time / 20))
-                    .transpose()?
-                    .flatten();
-                self.lessons.extend(contest.lessons.drain(..).map(|lesson| lesson.0));
-                // It has a fault in turns, which the orders that were left out of the first may have too.
-                if has_proof && proof.is_none() && !first.has_few_orders(self.arena) {
-                    return Ok(None);
-                }
-                is_minimal &= proof.is_some();
-                smaller = proof.map(|proof| (contest, proof));
+        let started = Instant::now();
+        let Some(upset) = first.screen(self.arena, upset)? else { return Ok(None) };
+        let (smaller, is_minimal) = match self.time {
+            Some(time) if *upset.objection.mismatch() != Mismatch::Unexpected => {
+                self.shrink(first, &upset, time)?
             }
-        }
-        let (contest, upset) = match &mut smaller {
-            Some((contest, proof)) => (contest, &*proof),
-            None => (first, &upset),
+            _ => (None, true),
         };
-        if self.time.is_some() {
-            self.measure(contest, ENOUGH_HEATS, time / 4)?;
+        let mut found = match smaller {
+            // If this one goes wrong in turns, then so may the first, in an order that was left out.
+            Some((mut contest, upset)) => {
+                let found = self.conclude(&mut contest, upset)?;
+                self.lessons.extend(contest.lessons.into_iter().map(|lesson| lesson.0));
+                found
+            }
+            None => self.conclude(first, upset)?,
+        };
+        if let Some(Found { finding, .. }) = &mut found {
+            (finding.unshrunk, finding.shrink_seconds) =
+                (!is_minimal, started.elapsed().as_secs_f64());
         }
-        let mut found = write_up(&contest.program, upset, contest.rate);
-        found.finding.unshrunk = self.time.is_some() && !is_minimal;
-        found.finding.shrink_seconds = started.elapsed().as_secs_f64();
-        Ok(Some(found))
+        Ok(found)
+    }
+
+    /// A smaller race with a try of it that went wrong, and whether none is smaller.
+    fn shrink(
+        &mut self,
+        first: &mut Contest,
+        upset: &Upset,
+        time: Duration,
+    ) -> Halted<(Option<(Contest, Upset)>, bool)> {
+        self.measure(first, 3, time / 8)?;
+        let until = Instant::now() + time * 2 / 3;
+        let mut shrinking =
+            Shrinking { arena: self.arena, start: (first, upset), until, best: None };
+        let is_minimal = shrinking.run()?;
+        Ok(match shrinking.best {
+            Some((mut contest, hint)) if hint.objection.is_silence() => {
+                let until = Some(Instant::now() + time / 2);
+                match contest.hunt(self.arena, u64::MAX, until, Patience::Full)? {
+                    Some(proof) => (Some((contest, proof)), is_minimal),
+                    None => (None, false),
+                }
+            }
+            best => (best, is_minimal),
+        })
+    }
+
+    fn conclude(&mut self, contest: &mut Contest, upset: Upset) -> Halted<Option<Found>> {
+        const TIME_FOR_TURNS: Duration = Duration::from_secs(2);
+        if let Some(time) = self.time {
+            self.measure(contest, ENOUGH_HEATS, time / 5)?;
+        }
+        let time = self.time.map_or(TIME_FOR_TURNS, |time| time / 8);
+        let upset = contest.insist(self.arena, upset, time, self.time.is_none())?;
+        Ok(upset.map(|upset| write_up(&contest.program, &upset, contest.rate)))
     }
 
     fn measure(&mut self, contest: &mut Contest, wrong_heats: u64, time: Duration) -> Halted<()> {
         let until = Instant::now() + time;
-        while contest.rate.wrong_heats < wrong_heats && Instant::now() < until {
-            contest.race(self.arena, u64::MAX, Patience::Hasty)?;
-        }
+        while contest.rate.wrong_heats < wrong_heats
+            && Instant::now() < until
+            && contest.hunt(self.arena, u64::MAX, Some(until), Patience::Hasty)?.is_some()
+        {}
         Ok(())
     }
 
@@ -100,7 +112,8 @@ impl Pursuit<'_, '_, '_> {
     pub fn compare(&mut self, old: &mut Arena, mut found: Found) -> Halted<(Change, Found)> {
         const LONGEST: Duration = Duration::from_secs(20);
         let contest = |arena: &Arena| {
-            Program::new(&found.witness.scenario, arena.lab.capabilities()).map(Contest::new)
+            Program::new(&found.witness.scenario, arena.lab.capabilities())
+                .map(|own| Contest::new(own, arena))
         };
         let (Ok(mut ours), Ok(mut theirs)) = (contest(self.arena), contest(old)) else {
             return Ok((Change::Changed, found));

@@ -10,11 +10,11 @@ use super::rates::Rate;
 use crate::investigate::Found;
 use crate::judge::{Mismatch, show_expected};
 use crate::report::{Event, Finding, RaceCall, RaceCounts, RaceEvidence};
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, Step};
 use crate::text::{abridge, show};
 use crate::triage::{Class, Signature, Witness};
 
-/// A report shows no more of a long set-up's end.
+/// A report shows no more of a long scenario's end.
 const MOST_EVENTS: usize = 60;
 
 /// The ways to go wrong that are told apart while a race is shrunk.
@@ -103,6 +103,24 @@ pub fn write_up(program: &Program, upset: &Upset, rate: Rate) -> Found {
         compared: None,
         calls: shown.iter().map(race_call).collect(),
     };
+    let steps = &program.scenario().steps;
+    let step_event = |(index, step): (usize, &Step)| {
+        let sent = calls.iter().find(|call| call.op.step == Some(index) && !call.op.is_racing);
+        sent.map(event).unwrap_or_else(|| Event {
+            client: step.client().map(|client| client.to_string()),
+            step: abridge(step.to_string(), 200),
+            is_command: step.run().is_some(),
+            unread: false,
+            reply: None,
+            diverges: false,
+        })
+    };
+    let timeline = steps
+        .iter()
+        .enumerate()
+        .skip(steps.len().saturating_sub(MOST_EVENTS))
+        .map(step_event)
+        .collect();
     let finding = Finding {
         command: program.ops[objection.op]
             .send()
@@ -117,7 +135,7 @@ pub fn write_up(program: &Program, upset: &Upset, rate: Rate) -> Found {
             .map(|whole| abridge(show_expected(whole, protocol), 2000)),
         actual_reply: culprit.and_then(|call| reply(call, 2000)),
         setup: Found::setup_commands(&program.case.1),
-        timeline: calls[start.saturating_sub(MOST_EVENTS)..start].iter().map(event).collect(),
+        timeline,
         race: Some(race),
         ..Finding::default()
     };

@@ -12,6 +12,7 @@ mod files;
 mod hostile;
 mod planted;
 mod proxy;
+mod races;
 mod reports;
 mod surroundings;
 mod upstream;
