@@ -33,6 +33,12 @@ fn test(script: &Script) -> String {
 fn line(step: &Move) -> String {
     match step {
         Move::Send(client, words) => format!("{client}.send({})", arguments(words)),
+        Move::Pipeline(client, commands) => {
+            format!(
+                "{client}.pipeline({})",
+                commands.iter().map(|words| format!("list{{{}}}", arguments(words))).join(", ")
+            )
+        }
         Move::Check(from, due) => format!("expect(t, {}, {})", source(from), shape(due)),
         Move::Keep(from, slot) => format!("{slot} := {}", source(from)),
         Move::Ignore(from) => source(from),

@@ -1,25 +1,23 @@
 //! Scenarios as tests for other projects' suites, which need no streamcheck to run.
 //!
 //! Such a test runs on a real clock, at an unknown speed. So `rehearsal` plays the scenario on
-//! several `world`s that differ in just those things, `shape` keeps of each reply what they agree
+//! several worlds that differ in just those things, `shape` keeps of each reply what they agree
 //! on, and the result is a `script`. Each language writes scripts out, after a prelude of its own.
 
 mod go;
-mod orders;
 mod pytest;
 mod rehearsal;
 mod script;
 mod shape;
 mod shell;
 mod tcl;
-mod world;
 
 use std::path::Path;
 
 use itertools::Itertools;
 use streamcheck_model::Profile;
 
-use crate::scenario::{Mistake, ScenarioFile};
+use crate::scenario::{Bundle, Mistake, ScenarioFile, Step};
 use crate::text::{printable, slug};
 use crate::{Error, Result};
 use script::Script;
@@ -63,7 +61,7 @@ pub fn export(files: &[ScenarioFile], language: Language, profile: Profile) -> E
     let mut scripts: Vec<Script> = Vec::new();
     let mut refused = Vec::new();
     for file in files {
-        match script_of(file, profile) {
+        match script_of(file, language, profile) {
             Ok(script) => scripts.push(Script { name: free_name(file, &scripts), ..script }),
             Err(error) => refused.push(error),
         }
@@ -78,8 +76,16 @@ pub fn export(files: &[ScenarioFile], language: Language, profile: Profile) -> E
     Export { text, refused }
 }
 
-fn script_of(file: &ScenarioFile, profile: Profile) -> Result<Script> {
-    let mut script = rehearsal::script(&file.scenario, profile).map_err(|(step, why)| {
+fn script_of(file: &ScenarioFile, language: Language, profile: Profile) -> Result<Script> {
+    let is_pipelined =
+        |step: &Step| step.run().is_some_and(|run| run.bundle() == Some(Bundle::Pipeline));
+    let script = match (language, file.scenario.steps.iter().position(is_pipelined)) {
+        (Language::RedisCli, Some(step)) => {
+            Err((step, "redis-cli sends one command at a time".into()))
+        }
+        _ => rehearsal::script(&file.scenario, profile),
+    };
+    let mut script = script.map_err(|(step, why)| {
         Mistake::at(file.line(step), format!("a test cannot express this: {why}"))
             .in_file(&file.name)
     })?;

@@ -27,6 +27,12 @@ fn test(script: &Script) -> String {
 fn line(step: &Move) -> String {
     match step {
         Move::Send(client, words) => format!("{client}.send({})", arguments(words)),
+        Move::Pipeline(client, commands) => {
+            format!(
+                "{client}.pipeline({})",
+                commands.iter().map(|words| format!("[{}]", arguments(words))).join(", ")
+            )
+        }
         Move::Check(from, Shape::Nil) => format!("assert {} is None", source(from)),
         Move::Check(from, due) => format!("assert {} == {}", source(from), shape(due)),
         Move::Keep(from, slot) => format!("{slot} = {}", source(from)),

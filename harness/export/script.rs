@@ -23,6 +23,8 @@ pub struct Script {
 pub enum Move {
     /// Sends a command, and does not wait for the reply.
     Send(Client, Vec<Argument>),
+    /// The same for several commands, in one write.
+    Pipeline(Client, Vec<Vec<Argument>>),
     Check(Source, Shape),
     Keep(Source, Slot),
     /// Takes a reply, whatever it is.

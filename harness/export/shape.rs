@@ -27,28 +27,31 @@ pub enum Shape {
     Help,
 }
 
+#[derive(Clone)]
 pub struct Shaper {
     pub protocol: Protocol,
-    /// How much later than in the slowest world a time may be.
+    /// How much slower than the slow world a test may run.
     pub slack_ms: i64,
     /// The kept replies that are IDs from the clock, by what they were in each world.
     pub ids: BTreeMap<Vec<Id>, Slot>,
 }
 
 impl Shaper {
-    /// The shape of the worlds' replies, if they have one. The first world's times do not count.
+    /// The shape of the replies in the ideal, the fast and the slow world, if they have one.
     pub fn shape(&self, replies: &[&Expected]) -> Option<Shape> {
         let is_unanimous = replies.iter().all_equal();
         Some(match replies[0] {
             // No time is negative: this is the mark for "never".
             Expected::Time(span) if is_unanimous && span.high < 0 => Shape::Int(span.high),
             Expected::Time(_) => {
-                let spans = each(&replies[1..], |it| {
-                    if let Expected::Time(span) = it { Some(*span) } else { None }
-                })?;
-                let (low, high) =
-                    (spans.iter().map(|it| it.low).min()?, spans.iter().map(|it| it.high).max()?);
-                Shape::Between(low, high.saturating_add(self.slack_ms))
+                let (Expected::Time(fast), Expected::Time(slow)) = (replies[1], replies[2]) else {
+                    return None;
+                };
+                let (low, high) = (fast.low.min(slow.low), fast.high.max(slow.high));
+                // An idle time grows with a delay, and a time to live shrinks.
+                let [less, more] = [slow.low <= fast.low, slow.high >= fast.high]
+                    .map(|may| i64::from(may) * self.slack_ms);
+                Shape::Between(low.saturating_sub(less).max(low.min(0)), high.saturating_add(more))
             }
             Expected::AnySize(_) => Shape::Between(0, i64::MAX),
             Expected::Id(id) if is_unanimous => Shape::Text(id.to_bytes()),

@@ -23,6 +23,7 @@ fn test(script: &Script) -> String {
 fn line(step: &Move) -> String {
     match step {
         Move::Send(client, words) => format!("send {client} {}", command(words)),
+        Move::Pipeline(..) => unreachable!("a pipeline is refused for redis-cli"),
         Move::Check(from, due) => format!("{}; expect {}", source(from), pattern(due)),
         Move::Keep(from, slot) => format!("{}; {slot}=$reply", source(from)),
         Move::Ignore(from) => source(from),

@@ -18,7 +18,8 @@ pub fn write(scripts: &[Script]) -> String {
 
 /// Whether the suite's own client will do, and be left as it was.
 fn is_plain(script: &Script) -> bool {
-    let is_simple = |step: &Move| !matches!(step, Move::Send(..) | Move::Drop(_));
+    let is_simple =
+        |step: &Move| !matches!(step, Move::Send(..) | Move::Pipeline(..) | Move::Drop(_));
     let may_block = |step: &Move| {
         let Move::Check(Source::Call(_, words), _) = step else { return false };
         words
@@ -48,6 +49,12 @@ impl Writer {
     fn line(&self, step: &Move) -> String {
         match step {
             Move::Send(client, words) => format!("sc_send {client} {}", arguments(words)),
+            Move::Pipeline(client, commands) => {
+                format!(
+                    "sc_pipeline {client} {}",
+                    commands.iter().map(|words| format!("[list {}]", arguments(words))).join(" ")
+                )
+            }
             Move::Check(Source::Kept(slot), due) => {
                 format!("assert {{{}}}", conditions(&slot.to_string(), due).join(" && "))
             }

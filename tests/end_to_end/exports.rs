@@ -19,6 +19,13 @@ fn what_a_real_clock_leaves_open_is_a_hole() {
 }
 
 #[test]
+fn a_time_to_live_may_be_less_but_not_more() {
+    let text =
+        exported("XADD s 1-0 f v, EXPIRE s 100, PTTL s, TTL s").expect(0, "between(99470, 100000)");
+    assert!(text.contains("between(99, 101)"), "{text}");
+}
+
+#[test]
 fn a_short_advance_is_drawn_out_only_if_that_changes_no_reply() {
     let claim = |min_idle| format!("{DELIVERY}, {{advance: 5ms}}, XCLAIM s g b {min_idle} 1-0");
     exported(&claim(5)).expect(0, "time.sleep(1)\n");
@@ -46,6 +53,8 @@ fn what_cannot_be_expressed_is_refused_with_its_cause() {
         ("XADD s * f v, XTRIM s MINID 2000000000000".into(), "on the date"),
         ("XADD s 1-0 f v, XADD s 2-0 f v, XTRIM s MAXLEN ~ 1".into(), "how much `~` trims"),
         ("{advance: -1ms}".into(), "virtual clock"),
+        ("XADD s * f v, FLUSHDB".into(), "beyond its own keys"),
+        ("{pipeline: [XLEN s, XREAD BLOCK 0 STREAMS s $]}".into(), "only the first command"),
         ("{recover: aof}".into(), "`recover: aof`"),
         ("XREAD BLOCK 0 STREAMS s $, XLEN s".into(), "still blocked"),
         ("{race: {a: [XREAD BLOCK 0 STREAMS s $], b: [XADD s * f v]}}".into(), "stays blocked"),

@@ -5,6 +5,7 @@ package streams
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -32,7 +33,12 @@ func expect(t *testing.T, reply any, allowed ...any) {
 			return
 		}
 	}
-	t.Fatalf("got %#v, want one of %#v", reply, allowed)
+	shown := func(value any) string { return strings.ReplaceAll(fmt.Sprintf("%#v", value), "[]interface {}", "list") }
+	t.Logf("got  %s", shown(reply))
+	for _, want := range allowed {
+		t.Logf("want %s", shown(want))
+	}
+	t.FailNow()
 }
 
 func matches(reply, want any) bool {
@@ -73,7 +79,7 @@ type client struct {
 	t        *testing.T
 	options  redis.Options
 	rdb      *redis.Client
-	commands chan list
+	commands chan []list
 	replies  chan any
 }
 
@@ -95,27 +101,39 @@ func connect(t *testing.T, protocol int) *client {
 
 func (c *client) open() {
 	options := c.options
-	rdb, commands, replies := redis.NewClient(&options), make(chan list, 1024), make(chan any, 1024)
+	rdb, commands, replies := redis.NewClient(&options), make(chan []list, 1024), make(chan any, 1024)
 	c.rdb, c.commands, c.replies = rdb, commands, replies
 	if err := rdb.Ping(context.Background()).Err(); err != nil {
 		c.t.Fatal(err)
 	}
 	go func() {
-		for words := range commands {
-			reply, err := rdb.Do(context.Background(), words...).Result()
-			if err != nil && !errors.Is(err, redis.Nil) {
-				reply = err
+		for batch := range commands {
+			sent, _ := rdb.Pipelined(context.Background(), func(pipe redis.Pipeliner) error {
+				for _, words := range batch {
+					pipe.Do(context.Background(), words...)
+				}
+				return nil
+			})
+			for _, command := range sent {
+				reply, err := command.(*redis.Cmd).Result()
+				if err != nil && !errors.Is(err, redis.Nil) {
+					reply = err
+				}
+				replies <- reply
 			}
-			replies <- reply
 		}
 	}()
 }
 
 func (c *client) send(words ...any) {
+	c.pipeline(words)
+}
+
+func (c *client) pipeline(commands ...list) {
 	if c.rdb == nil {
 		c.open()
 	}
-	c.commands <- words
+	c.commands <- commands
 }
 
 func (c *client) receive() any {

@@ -63,6 +63,9 @@ class Client:
     def send(self, *words: str | bytes) -> None:
         self.connection.send_command(*words)
 
+    def pipeline(self, *commands: list[str | bytes]) -> None:
+        self.connection.send_packed_command([b"".join(self.connection.pack_commands(commands))])
+
     def receive(self) -> Any:
         try:
             return with_errors(self.connection.read_response())

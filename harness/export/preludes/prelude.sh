@@ -10,7 +10,7 @@ trap 'rm -rf "$pipes"' EXIT
 declare -A process input output sent
 
 fail() {
-  printf 'FAIL %s, line %s: %s\n' "$test" "${BASH_LINENO[-3]}" "$1"
+  printf 'FAIL %s, line %s: %s\n' "$test" "${BASH_LINENO[-4]}" "$1"
   exit 1
 }
 

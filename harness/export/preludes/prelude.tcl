@@ -7,12 +7,26 @@ proc sc_start {protocol} {
     set ::sc_protocol $protocol
 }
 
-proc sc_send {name args} {
+proc sc_client {name} {
     if {![info exists ::sc_clients($name)]} {
         set ::sc_clients($name) [redis_deferring_client]
         if {$::sc_protocol == 3} {sc_call $name HELLO 3}
     }
-    $::sc_clients($name) {*}$args
+    return $::sc_clients($name)
+}
+
+proc sc_send {name args} {
+    [sc_client $name] {*}$args
+}
+
+proc sc_pipeline {name args} {
+    set bytes ""
+    foreach words $args {
+        append bytes "*[llength $words]\r\n"
+        foreach word $words {append bytes "\$[string length $word]\r\n$word\r\n"}
+    }
+    [sc_client $name] write $bytes
+    [sc_client $name] flush
 }
 
 proc sc_has_reply {name ms} {

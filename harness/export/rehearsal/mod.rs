@@ -1,17 +1,21 @@
 //! Playing a scenario in all worlds at once, and writing down the moves of its test.
 
-use std::collections::BTreeMap;
+mod orders;
+mod together;
+mod world;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use streamcheck_model::{
-    Bugs, Bytes, Expected, NodeLimits, Profile, Protocol, Setup, digits, word,
+    Area, Bugs, Bytes, Command, Expected, NodeLimits, Profile, Protocol, Setup, digits, word,
 };
 
-use super::orders::{DEPENDS, Order, Possibilities};
 use super::script::{Argument, Client, Move, PAUSE_MS, Part, Script, Slot, Source};
 use super::shape::{Shape, Shaper, ids};
-use super::world::{Replies, World};
-use crate::scenario::{Bindings, MAIN, Name, Piece, Run, Scenario, Step, Word};
+use crate::scenario::{Bindings, Bundle, MAIN, Name, Piece, Run, Scenario, Step, Word, turns};
+use orders::{DEPENDS, Order, Possibilities};
+use world::{Replies, World};
 
 /// A test deletes its keys, which must not be anybody else's.
 const KEY_PREFIX: &[u8] = b"streamcheck:";
@@ -31,6 +35,8 @@ pub fn script(scenario: &Scenario, profile: Profile) -> Result<Script, Refusal> 
     if !scenario.profiles.is_empty() && !scenario.profiles.contains(&profile.line()) {
         let names = scenario.profiles.iter().map(|line| line.name()).join(", ");
         return Err((0, format!("it holds only for {names}; give one as --profile")));
+    } else if scenario.events {
+        return Err((0, "it judges keyspace events".into()));
     }
     let rehearse = |bugs| {
         let setup = Setup { bugs, node_limits: scenario.node_limits, ..Setup::new(profile) };
@@ -59,9 +65,11 @@ struct Rehearsal {
     least_sleep_ms: i64,
     clients: Vec<Name>,
     commands: usize,
-    /// The reads whose reply has not been taken.
-    awaited: BTreeMap<Client, Slot>,
+    /// The commands whose replies have not been taken. They come together.
+    awaited: BTreeMap<Client, Vec<Slot>>,
     names: BTreeMap<Name, Slot>,
+    /// The clients that have waited, or sent a line break. Either can earn them a surplus reply.
+    suspects: BTreeSet<Client>,
 }
 
 impl Rehearsal {
@@ -79,6 +87,7 @@ impl Rehearsal {
             commands: 0,
             awaited: BTreeMap::new(),
             names: BTreeMap::new(),
+            suspects: BTreeSet::new(),
         }
     }
 
@@ -87,11 +96,13 @@ impl Rehearsal {
         let runs = scenario.steps.iter().flat_map(Step::runs);
         let keys = runs.flat_map(Run::keys).unique().map(prefixed).collect_vec();
         if !keys.is_empty() {
-            self.push(Move::Ignore(plain_call([word("DEL")].into_iter().chain(keys))));
+            self.push(Move::Ignore(plain_call(Client(0), [word("DEL")].into_iter().chain(keys))));
         }
         scenario.node_limits.into_iter().for_each(|limits| self.configure(limits));
-        for (index, step) in scenario.steps.iter().enumerate() {
-            self.step(step).and_then(|()| self.receive_due()).map_err(|why| (index, why))?;
+        let mut index = 0;
+        for turn in turns(&scenario.steps) {
+            self.turn(turn).and_then(|()| self.receive_due()).map_err(|why| (index, why))?;
+            index += turn.len();
         }
         self.finish().map_err(|why| (scenario.steps.len().saturating_sub(1), why))?;
         if scenario.node_limits.is_some() {
@@ -110,8 +121,25 @@ impl Rehearsal {
 
     fn configure(&mut self, limits: NodeLimits) {
         for (name, value) in limits.settings() {
-            let call = plain_call([word("CONFIG"), word("SET"), word(name), digits(value)]);
+            let call =
+                plain_call(Client(0), [word("CONFIG"), word("SET"), word(name), digits(value)]);
             self.push(Move::Check(call, Shape::Text(word("OK"))));
+        }
+    }
+
+    fn turn(&mut self, steps: &[Step]) -> Result<(), String> {
+        let runs = steps.iter().flat_map(Step::runs).collect_vec();
+        let harmless = Area::Watch | Area::Expiry | Area::Pipelines | Area::Scripts;
+        if let Some(area) = runs.iter().flat_map(|run| run.areas() - harmless).next() {
+            return Err(format!(
+                "with {}, it would reach beyond its own keys and connections",
+                area.describe()
+            ));
+        }
+        match runs.first().and_then(|run| run.bundle) {
+            Some(Bundle::Pipeline) if self.possibilities.is_none() => self.pipeline(&runs),
+            Some(Bundle::Script) if self.possibilities.is_none() => self.eval(&runs),
+            _ => self.step(&steps[0]),
         }
     }
 
@@ -154,63 +182,36 @@ impl Rehearsal {
         let client = self.client(&run.client);
         self.wait_out(client)?;
         let (Order { slot, words, .. }, arguments) = self.order(run)?;
+        if run.asks_to_block(&words[0]) || words[0].iter().any(|word| word.contains(&b'\n')) {
+            self.suspects.insert(client);
+        }
         self.in_each_world(World::tick);
         for ((world, replies), words) in self.worlds.iter_mut().zip(&mut self.replies).zip(words) {
             world.execute(client, slot, &words, replies);
         }
-        self.names.extend(run.bind.clone().map(|name| (name, slot)));
         if run.unread {
             self.push(Move::Ignore(Source::Call(client, arguments)));
             self.disconnect(client);
         } else if self.worlds.iter().any(|world| world.is_blocked(client)) {
             self.push(Move::Send(client, arguments));
-            self.awaited.insert(client, slot);
-            if !self.check_blocked(client) {
-                self.pause();
-            }
+            self.await_replies(client, vec![slot]);
+        } else if run.command == Command::Ttl {
+            let in_seconds =
+                Shaper { slack_ms: self.shaper.slack_ms / 1000 + 1, ..self.shaper.clone() };
+            let shape = self.replies_to(slot).and_then(|replies| in_seconds.shape(&replies));
+            self.push(Move::Check(Source::Call(client, arguments), shape.ok_or(DEPENDS)?));
         } else {
             self.check(Source::Call(client, arguments), slot)?;
         }
         Ok(())
     }
 
-    /// All commands are sent before any reply is taken, and all replies are checked at the end.
-    fn race(&mut self, runs: &[Run]) -> Result<(), String> {
-        if !self.awaited.is_empty() {
-            return Err(
-                "a reader is blocked when the race starts; put its read into the race".into()
-            );
-        } else if runs.iter().any(|run| run.unread || run.bind.is_some()) {
-            return Err("`as` or `unread` in or after a race".into());
+    /// A server gets time to notice a reader that blocks.
+    fn await_replies(&mut self, client: Client, slots: Vec<Slot>) {
+        self.awaited.insert(client, slots);
+        if self.worlds.iter().any(|world| world.is_blocked(client)) && !self.check_blocked(client) {
+            self.pause();
         }
-        let (mut lists, mut sends) = (Vec::new(), Vec::new());
-        for own in runs.chunk_by(|one, next| one.client == next.client) {
-            let (orders, arguments): (Vec<_>, Vec<_>) =
-                own.iter().map(|run| self.order(run)).process_results(|all| all.unzip())?;
-            sends.extend(
-                orders
-                    .iter()
-                    .zip(arguments)
-                    .enumerate()
-                    .map(|(turn, (order, arguments))| (turn, order.client, order.slot, arguments)),
-            );
-            lists.push(orders);
-        }
-        sends.sort_by_key(|send| send.0);
-        let keeps = sends
-            .iter()
-            .map(|&(_, client, slot, _)| Move::Keep(Source::Receive(client), slot))
-            .collect_vec();
-        match sends.into_iter().exactly_one() {
-            Ok((_, client, slot, arguments)) => {
-                self.push(Move::Keep(Source::Call(client, arguments), slot))
-            }
-            Err(sends) => self.script.moves.extend(
-                sends.map(|(_, client, _, arguments)| Move::Send(client, arguments)).chain(keeps),
-            ),
-        }
-        let all = self.possibilities.get_or_insert_with(|| Possibilities::new(self.worlds.clone()));
-        all.race(&lists, &self.shaper)
     }
 
     /// The next command, as each world gets it and as the test sends it.
@@ -235,7 +236,7 @@ impl Rehearsal {
                 Err(_) if self.shaper.ids.values().contains(&slot) => Part::Kept(slot),
                 Err(_) => {
                     return Err(format!(
-                        "`${{{name}}}` comes from the clock, and its reply is not read"
+                        "`${{{name}}}` comes from the clock, in a script or a reply that is not read"
                     ));
                 }
             };
@@ -251,6 +252,7 @@ impl Rehearsal {
         });
         let (arguments, words) = (arguments.collect(), bindings.map(|own| own.resolve(&words)));
         self.commands += 1;
+        self.names.extend(run.bind.clone().map(|name| (name, Slot(self.commands))));
         Ok((
             Order { client: self.client(&run.client), slot: Slot(self.commands), words },
             arguments,
@@ -279,10 +281,12 @@ impl Rehearsal {
 
     /// Takes the replies that have come in every world.
     fn receive_due(&mut self) -> Result<(), String> {
-        for (client, slot) in self.awaited.clone() {
-            if self.replies_to(slot).is_some() {
+        for (client, slots) in self.awaited.clone() {
+            if self.replies_to(slots[0]).is_some()
+                && self.replies.iter().all(|own| own.undecidable.is_none())
+            {
                 self.awaited.remove(&client);
-                self.check(Source::Receive(client), slot)?;
+                slots.into_iter().try_for_each(|slot| self.check(Source::Receive(client), slot))?;
             }
         }
         let undecidable = self.replies.iter().find_map(|own| own.undecidable);
@@ -335,6 +339,7 @@ impl Rehearsal {
 
     fn disconnect(&mut self, client: Client) {
         self.in_each_world(|world, _| world.disconnect(client));
+        self.suspects.remove(&client);
         self.push(Move::Drop(client));
         if self.awaited.remove(&client).is_some() {
             self.pause();
@@ -354,7 +359,14 @@ impl Rehearsal {
             self.in_each_world(|world, _| {
                 is_busy |= world.is_blocked(client) || world.in_transaction(client)
             });
-            self.script.moves.extend(is_busy.then_some(Move::Drop(client)));
+            if is_busy {
+                self.push(Move::Drop(client));
+            } else if self.suspects.contains(&client) {
+                self.push(Move::Check(
+                    plain_call(client, [word("PING")]),
+                    Shape::Text(word("PONG")),
+                ));
+            }
         }
         if let Some((checks, is_joint)) = self.possibilities.take().map(Possibilities::checks) {
             self.script.moves.extend(checks);
@@ -378,6 +390,6 @@ fn prefixed(key: &Bytes) -> Bytes {
     Bytes::concat([KEY_PREFIX, key])
 }
 
-fn plain_call(words: impl IntoIterator<Item = Bytes>) -> Source {
-    Source::Call(Client(0), words.into_iter().map(|word| vec![Part::Text(word)]).collect())
+fn plain_call(client: Client, words: impl IntoIterator<Item = Bytes>) -> Source {
+    Source::Call(client, words.into_iter().map(|word| vec![Part::Text(word)]).collect())
 }

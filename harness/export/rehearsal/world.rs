@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use streamcheck_model::{Answer, Bugs, Bytes, ClientId, Expected, Model, Moment, Setup};
 
-use super::script::{Client, PAUSE_MS, Slot};
+use crate::export::script::{Client, PAUSE_MS, Slot};
 use crate::plan::{EPOCH_MS, TIME_OF_DAY_MS};
 
 /// How time passes in a world.
@@ -28,6 +28,8 @@ pub struct World {
     now_ms: i64,
     /// The read that each blocked client waits in.
     waits: BTreeMap<Client, Slot>,
+    /// The rest of the pipelines whose first command is blocked.
+    backlogs: BTreeMap<Client, Vec<(Slot, Vec<Bytes>)>>,
 }
 
 /// What has come of the steps so far in a world.
@@ -53,6 +55,7 @@ impl World {
             model: Model::new(setup),
             now_ms,
             waits: BTreeMap::new(),
+            backlogs: BTreeMap::new(),
         })
     }
 
@@ -79,7 +82,31 @@ impl World {
         self.take(answer, replies);
     }
 
+    pub fn pipeline(
+        &mut self,
+        client: Client,
+        mut commands: impl Iterator<Item = (Slot, Vec<Bytes>)>,
+        replies: &mut Replies,
+    ) {
+        let first = commands.next();
+        self.backlogs.insert(client, commands.collect());
+        first.into_iter().for_each(|(slot, words)| self.execute(client, slot, &words, replies));
+    }
+
+    pub fn call_from_script(
+        &mut self,
+        slot: Slot,
+        words: &[Bytes],
+        is_last: bool,
+        replies: &mut Replies,
+    ) {
+        let mut answer = self.model.call_from_script(words, Moment::at(self.now_ms), None, is_last);
+        replies.by_slot.extend(answer.reply.take().map(|reply| (slot, reply)));
+        self.take(answer, replies);
+    }
+
     pub fn disconnect(&mut self, client: Client) {
+        self.backlogs.remove(&client);
         self.waits.remove(&client);
         self.model.disconnect(ClientId(client.0));
     }
@@ -123,5 +150,21 @@ impl World {
         }
         replies.bugs_met |= answer.bugs_met;
         replies.undecidable = replies.undecidable.or(answer.undecidable);
+
+        let freed = Vec::from_iter(
+            self.backlogs.extract_if(.., |client, _| !self.waits.contains_key(client)),
+        );
+        if freed.len() > 1 {
+            replies.undecidable = Some("two pipelines go on at once");
+        }
+        for (client, commands) in freed {
+            for (slot, words) in commands {
+                self.execute(client, slot, &words, replies);
+                if self.is_blocked(client) {
+                    replies.undecidable = Some("only the first command of a pipeline may block");
+                    return;
+                }
+            }
+        }
     }
 }

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use streamcheck_model::syntax::Role;
 use streamcheck_model::{Bytes, Command};
 
-use super::script::{Client, Move, Slot, Source};
-use super::shape::{Shape, Shaper};
 use super::world::{Replies, World};
+use crate::export::script::{Client, Move, Slot, Source};
+use crate::export::shape::{Shape, Shaper};
 
 const MOST_STATES: usize = 20_000;
 /// With more outcomes than this, each reply is checked on its own.
