@@ -3,6 +3,7 @@
 
 mod base;
 mod check;
+mod condense;
 mod crew;
 mod findings;
 mod job;

@@ -7,6 +7,7 @@ use enumset::EnumSet;
 use itertools::Itertools;
 use streamcheck_model::Bugs;
 
+use super::condense::condensed;
 use super::review::derive;
 use super::session::Session;
 use crate::Result;
@@ -124,11 +125,12 @@ impl Replay<'_> {
                 baseline.faults().into_iter().map(|fault| fault.witness.signature).collect();
         }
         for chunk in &files.chunks(BATCH as usize) {
+            let chunk: Vec<_> = chunk.map(|file| self.condensed(file)).try_collect()?;
             let is_repeated = |file: &Result<ScenarioFile>| {
                 file.as_ref()
                     .is_ok_and(|file| file.scenario.has_race() || file.scenario.tries.is_some())
             };
-            let (repeated, others): (Vec<_>, Vec<_>) = chunk.partition(is_repeated);
+            let (repeated, others): (Vec<_>, Vec<_>) = chunk.into_iter().partition(is_repeated);
             let planned =
                 others.into_iter().filter_map(|file| self.plan(file, plan_case)).collect_vec();
             let (files, cases): (Vec<_>, Vec<_>) =
@@ -158,6 +160,18 @@ impl Replay<'_> {
             }
         }
         Ok(())
+    }
+
+    fn condensed(&mut self, file: Result<ScenarioFile>) -> Halted<Result<ScenarioFile>> {
+        let (Ok(long), Some(_)) = (&file, self.shrink_time) else { return Ok(file) };
+        let short = condensed(long.clone(), &mut self.lab, &self.accepted)?;
+        if short.scenario.steps.len() < long.scenario.steps.len() {
+            self.report.add_note(format!(
+                "{} was first cut to the steps that its plainest faults need; without --shrink, all are judged closely.",
+                long.name
+            ));
+        }
+        Ok(Ok(short))
     }
 
     /// Runs a file with no race until a try goes wrong, or it has had its `tries`.

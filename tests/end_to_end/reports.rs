@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Parser};
 use serde_json::{Value, json};
-use streamcheck::{Reply, Report, Scenario};
+use streamcheck::{Embedded, Plant, Planted, Reply, Report, Scenario};
 
 use crate::program::Folder;
 use crate::{altered, served};
@@ -150,4 +150,22 @@ fn a_finding_is_an_issue_that_can_be_replayed() {
     }
     let read = streamcheck::ScenarioFile::open(folder.0.path().join(path)).unwrap().scenario;
     assert_eq!(read.steps[1..], folder.read("del.yaml").parse::<Scenario>().unwrap().steps);
+}
+
+#[test]
+fn a_long_capture_shrinks_to_its_fault_and_keeps_its_line() {
+    let folder = Folder::new();
+    let url = served(Planted::new(Embedded::default(), Plant::ClaimKeepsCount));
+    let job = |n| {
+        let claim = format!("XCLAIM q g rescuer 0 {n}-0\nXPENDING q g - + 1\n");
+        let claim = if n == 800 { &claim } else { "" };
+        format!("XADD q {n}-0 f v\nXREADGROUP GROUP g w STREAMS q >\n{claim}XACK q g {n}-0\n")
+    };
+    folder.write(
+        "long.txt",
+        "XGROUP CREATE q g 0 MKSTREAM\n".to_owned() + &String::from_iter((1..=1000).map(job)),
+    );
+    folder.run(&format!("replay --target {url} --shrink long.txt")).expect(1, "was first cut");
+    let finding = &folder.report("streamcheck-out")["findings"][0];
+    assert_eq!((&finding["steps"], &finding["source"][1]), (&json!(5), &json!(2401)));
 }
