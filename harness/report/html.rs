@@ -14,7 +14,8 @@ const MOST_OPEN: usize = 5;
 
 impl Report {
     pub(super) fn to_html(&self, folder: &Path) -> String {
-        let sections = self.sections();
+        let (sections, conclusion) = (self.sections(), self.conclusion());
+        let (verdict, caveats) = conclusion.split_once("; ").unwrap_or((&conclusion, ""));
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -26,7 +27,7 @@ impl Report {
                     script type="module" { (PreEscaped(include_str!("report.js"))) }
                 }
                 body {
-                    h1.(if self.passed() { "pass" } else { "fail" }) { (self.conclusion()) }
+                    h1.(if self.passed() { "pass" } else { "fail" }) { (verdict) small { (caveats) } }
                     p { (self.subject()) "." br; (self.extent()) "." }
                     ul.remarks { @for remark in self.remarks() { li { (remark) } } }
                     nav {

@@ -21,7 +21,9 @@ impl Report {
         ];
         blocks.extend(steps(finding));
         blocks.extend(outcome(finding));
-        if finding.intermittent {
+        if finding.race.is_some() {
+            blocks.push(fenced("text", finding.race_lines().join("\n").trim_end()));
+        } else if finding.intermittent {
             blocks.push("It does not happen every time.".into());
         }
         blocks.extend(finding.link.iter().map(|link| format!("Upstream: {}", prose(link))));
@@ -36,7 +38,10 @@ impl Report {
 }
 
 fn steps(finding: &Finding) -> [String; 2] {
-    if !finding.is_all_shown() {
+    if finding.race.is_some() {
+        let how = "**Steps.** The clients under `race` send their commands at the same time.";
+        return [how.into(), fenced("yaml", &finding.yaml)];
+    } else if !finding.is_all_shown() {
         return ["**Steps**, as a streamcheck scenario:".into(), fenced("yaml", &finding.yaml)];
     }
     let clients = finding.timeline.iter().filter_map(|event| event.client.as_ref()).unique();
