@@ -1,33 +1,51 @@
-# For .github/workflows/. Replace the image with your server's, and STREAMCHECK_GIT with where you keep streamcheck.
+# For .github/workflows/. Replace OWNER with whoever holds your copy of streamcheck, and `make` and `./server` with yours.
 name: streams
 on:
   pull_request:
   schedule:
     - cron: "0 3 * * *"
 
-env:
-  STREAMCHECK_TARGET: redis://127.0.0.1:6379
-  STREAMCHECK_GIT: ${{ vars.STREAMCHECK_GIT }}
+permissions:
+  contents: read
 
 jobs:
-  pull-request:
+  # Replays the recording that is committed beside known.yaml. It takes seconds, and only a regression fails.
+  recorded:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
-    services:
-      server:
-        image: redis:7.4
-        ports: ["127.0.0.1:6379:6379"]
     steps:
       - uses: actions/checkout@v4
-      - run: cargo install --locked --git "$STREAMCHECK_GIT" streamcheck
-      - run: streamcheck check --seed 1 --cases 5000 --known known.yaml --out out
-      - if: always()
-        run: cat out/report.md >> "$GITHUB_STEP_SUMMARY"
-      # out/junit.xml is for any action that shows JUnit results.
+      - run: make
+      - uses: OWNER/streamcheck@v0.1.0
+        with:
+          server: ./server --bind 127.0.0.1 --port {port} --dir {dir}
+          known: known.yaml
+      # streamcheck-out/junit.xml is for any action that shows JUnit results.
       - if: always()
         uses: actions/upload-artifact@v4
-        with: {name: streamcheck, path: out}
+        with: {name: recorded, path: streamcheck-out}
 
+  # The other gate needs no file: it searches for cases in which the base branch's build does better.
+  compared:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: base
+      - run: make && make -C base
+      - uses: OWNER/streamcheck@v0.1.0
+        with:
+          server: ./server --bind 127.0.0.1 --port {port} --dir {dir}
+          base: base/server --bind 127.0.0.1 --port {port} --dir {dir}
+          arguments: --time 60s
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with: {name: compared, path: streamcheck-out}
+
+  # A new seed each night looks for faults that known.yaml lacks.
   nightly:
     if: github.event_name == 'schedule'
     runs-on: ubuntu-latest
@@ -35,29 +53,17 @@ jobs:
       fail-fast: false
       matrix:
         shard: [1, 2, 3, 4]
-    services:
-      server:
-        image: redis:7.4
-        ports: ["127.0.0.1:6379:6379"]
     steps:
       - uses: actions/checkout@v4
-      - run: cargo install --locked --git "$STREAMCHECK_GIT" streamcheck
-      - run: streamcheck check --seed "$GITHUB_RUN_ID" --shard ${{ matrix.shard }}/4 --time 10m --known known.yaml --out out
+      - run: make
+      - uses: OWNER/streamcheck@v0.1.0
+        with:
+          server: ./server --bind 127.0.0.1 --port {port} --dir {dir}
+          known: known.yaml
+          arguments: --seed ${{ github.run_id }} --shard ${{ matrix.shard }}/4 --time 10m
+      # `streamcheck merge shard-* --out DIR` makes one report of these.
       - if: always()
         uses: actions/upload-artifact@v4
         with:
           name: shard-${{ matrix.shard }}
-          path: out
-
-  merge:
-    if: always() && github.event_name == 'schedule'
-    needs: nightly
-    runs-on: ubuntu-latest
-    steps:
-      - run: cargo install --locked --git "$STREAMCHECK_GIT" streamcheck
-      - uses: actions/download-artifact@v4
-        with: {pattern: shard-*, path: shards}
-      - run: streamcheck merge shards/* --out out
-      - if: always()
-        uses: actions/upload-artifact@v4
-        with: {name: streamcheck, path: out}
+          path: streamcheck-out

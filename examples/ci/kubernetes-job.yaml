@@ -1,4 +1,5 @@
-# Eight shards of one seed. The image must hold streamcheck and your server, and the claim must be ReadWriteMany.
+# Eight shards of one seed, which fail where a release candidate does worse than the last release.
+# The image must hold streamcheck and both builds, and the claim must be ReadWriteMany.
 # Afterwards, wherever the volume is mounted: streamcheck merge /reports/shard-* --out /reports/merged
 apiVersion: batch/v1
 kind: Job
@@ -8,7 +9,7 @@ spec:
   completionMode: Indexed
   completions: 8
   parallelism: 8
-  # A finding ends a shard with status 1. That is a result, so it is not retried and stops no other shard.
+  # A regression ends a shard with status 1. That is a result, so it is not retried and stops no other shard.
   backoffLimitPerIndex: 0
   template:
     spec:
@@ -19,7 +20,7 @@ spec:
           command: [sh, -c]
           args:
             - >-
-              streamcheck check --spawn redis-server --seed 1 --time 30m --jobs 2
+              streamcheck check --spawn /new/redis-server --base /old/redis-server --seed 1 --time 30m --jobs 2
               --shard "$JOB_COMPLETION_INDEX/8" --out "/reports/shard-$JOB_COMPLETION_INDEX"
           resources:
             requests: {cpu: "2", memory: 512Mi}
