@@ -62,7 +62,7 @@ pub struct Report {
     /// How many of their steps were judged, not counting reads of the state.
     pub steps: u64,
     /// The tries of races, which count as no cases and are no part of the digest.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "RaceCounts::is_empty")]
     pub races: RaceCounts,
     /// How long that took, with the shrinking.
     pub seconds: f64,

@@ -49,6 +49,10 @@ pub struct RaceCall {
 }
 
 impl RaceCounts {
+    pub(super) fn is_empty(&self) -> bool {
+        self.tries == 0
+    }
+
     pub(crate) fn add(&mut self, other: RaceCounts) {
         self.tries = self.tries.saturating_add(other.tries);
         self.undecided = self.undecided.saturating_add(other.undecided);
