@@ -9,9 +9,10 @@ use super::inquiry::{Control, Inquiry};
 use super::sighting::Sighting;
 use super::write_up::Found;
 use crate::history::Trial;
-use crate::judge::{Mismatch, Place, judge};
+use crate::judge::{Divergence, Mismatch, Place, Verdict, judge};
 use crate::plan::{Actor, Reads, Trigger};
 use crate::run::{Halted, Pace};
+use crate::scenario::{Step, turns};
 use crate::triage::{Marks, Signature};
 
 /// A divergence gets so many chances to show again.
@@ -69,10 +70,13 @@ impl Inquiry<'_, '_> {
         } else {
             pace
         };
+        if let Some(rerun) = self.rerun_unbundled(first, pace)? {
+            return Ok(rerun);
+        }
         for _ in 0..attempts(first) {
             match self.look(&scenario, first, pace)? {
                 (_, Some(sighting)) => return Ok(Rerun::Shows(sighting.into())),
-                (Some(trial), None) if self.accounts_for(&trial, first) => {
+                (Some(trial), None) if first.is_accounted_for_by(&trial, &self.verdict(&trial)) => {
                     return Ok(Rerun::IsAccountedFor);
                 }
                 _ => {}
@@ -89,12 +93,47 @@ impl Inquiry<'_, '_> {
             .map_or(Rerun::Conforms, Rerun::Shows))
     }
 
-    fn accounts_for(&self, trial: &Trial, first: &Sighting) -> bool {
-        let verdict = match self.control {
+    /// No state is read inside a pipeline or a script, so the last command there is blamed for all.
+    /// Sent one by one, they show which is at fault, if it is not the bundling itself.
+    fn rerun_unbundled(&mut self, first: &Sighting, pace: Pace) -> Halted<Option<Rerun>> {
+        let scenario = first.prefix();
+        let size = turns(&scenario.steps).last().map_or(0, <[Step]>::len);
+        let plain =
+            |step: &Step| step.run().map_or_else(|| step.clone(), |run| Step::Run(run.unbundled()));
+        let unbundled = scenario.with_steps(scenario.steps.iter().map(plain).collect());
+        if unbundled.steps == scenario.steps || !matches!(self.control, Control::None) {
+            return Ok(None);
+        }
+        Ok(match self.look(&unbundled, first, pace)? {
+            (_, Some(sighting))
+                if first.is_like(&sighting.divergence) || sighting.divergence.ends_case =>
+            {
+                Some(Rerun::Shows(sighting.into()))
+            }
+            (Some(trial), _) => {
+                let is_in_bundle = |one: &Divergence| {
+                    trial.plan.ops[one.seen_at].step + size >= scenario.steps.len()
+                };
+                let is_cause = |one: &Divergence| {
+                    let is_same = (&one.place, &one.mismatch)
+                        == (&first.divergence.place, &first.divergence.mismatch);
+                    one.bug.is_none() && is_in_bundle(one) && (one.ends_case || is_same)
+                };
+                self.verdict(&trial)
+                    .divergences
+                    .iter()
+                    .any(is_cause)
+                    .then_some(Rerun::IsAccountedFor)
+            }
+            _ => None,
+        })
+    }
+
+    fn verdict(&self, trial: &Trial) -> Verdict {
+        match self.control {
             Control::None => self.lab.judge(trial, self.known, Bugs::all()),
             _ => judge(trial, Bugs::empty()),
-        };
-        first.is_accounted_for_by(trial, &verdict)
+        }
     }
 
     /// Shrinks a sighting, and makes sure of the result. None, if no run of it is proof of a fault.

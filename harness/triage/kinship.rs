@@ -154,7 +154,7 @@ impl<'w> Suspect<'w> {
                 || other.follows_entries() && self.witness.is_harmful())
             && !self.is_opposite_of(other)
             && harms_alike
-            && (is_no_narrower || other.is_loose())
+            && (is_no_narrower || (other.is_loose() && !other.needs.contains(Situation::LargestId)))
     }
 
     /// An unusual case that goes wrong does so for one reason, however that shows. All commands
