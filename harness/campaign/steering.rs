@@ -28,7 +28,7 @@ pub fn detour_around(witness: &Witness) -> Option<Detour> {
         (false, false) if signature.place == Place::Connection => 3,
         (false, true) if signature.place == Place::Connection => 25,
         (false, false) => 10,
-        (false, true) => 60,
+        (false, true) => 40,
     };
     Some(Detour { trigger: signature.trigger, error: signature.error.clone(), percent_ahead })
 }

@@ -52,7 +52,7 @@ const INCIDENTAL: Situations = {
 /// These may be the cause of a fault, but a witness often has them by chance.
 const DOUBTFUL: Situations = {
     use Situation::*;
-    enum_set!(ShortId | LowerCase | Emptied | OwnEntry)
+    enum_set!(ShortId | LowerCase | Emptied | OwnEntry | InScript | Pipelined)
 };
 
 pub const TRIM: &str = "trim";
