@@ -36,7 +36,10 @@ pub struct Lead {
 enum Kind {
     Upstream(Bug),
     Recovery,
-    Step(Actor, Place, Mismatch),
+    /// An error has the same words in every command.
+    Wording(Option<&'static str>),
+    /// With the kind of error that is due.
+    Step(Actor, Option<&'static str>, Place, Mismatch),
 }
 
 #[derive(Default)]
@@ -60,7 +63,12 @@ impl Lead {
             None if own.act.actor == Actor::Recover && own.place != Place::Connection => {
                 Kind::Recovery
             }
-            None => Kind::Step(own.act.actor, own.place.clone(), own.mismatch.clone()),
+            None if own.mismatch == Mismatch::Wording => Kind::Wording(own.act.error),
+            None => {
+                // A step that fails changes nothing, so only its own reply can depend on its error.
+                let error = if let Place::Reply(_) = own.place { own.act.error } else { None };
+                Kind::Step(own.act.actor, error, own.place.clone(), own.mismatch.clone())
+            }
         };
         (self.purpose, kind)
     }

@@ -71,16 +71,10 @@ const TRIM_OPTIONS: Situations = {
     )
 };
 
-/// Errors that servers give for all kinds of reasons.
-const STOCK_ERRORS: [&str; 7] = [
-    "ERR syntax error",
-    "ERR value is not",
-    "ERR Invalid stream ID",
-    "ERR wrong number",
-    "ERR no such key",
-    "NOGROUP",
-    "WRONGTYPE",
-];
+/// Errors that servers give for all kinds of reasons: for a command's words, and for what it finds.
+const SYNTAX_ERRORS: [&str; 4] =
+    ["ERR syntax error", "ERR value is not", "ERR Invalid stream ID", "ERR wrong number"];
+const LOOKUP_ERRORS: [&str; 3] = ["ERR no such key", "NOGROUP", "WRONGTYPE"];
 
 #[derive(Default)]
 pub struct Cause {
@@ -167,6 +161,12 @@ impl Cause {
             }
 
             (_, Place::Connection) => own(none, kind.into()),
+            (Mismatch::Accepted, _) if is_of_syntax(error) => {
+                own(none, "accepts bad arguments".into())
+            }
+            (Mismatch::Refused(_), _) if trigger.situations == Situation::InTransaction => {
+                Cause::shared("refuses to queue")
+            }
             (Mismatch::Accepted, _) if is_stock(error) => {
                 own(none, format!("accepts {}", brief(error)))
             }
@@ -175,6 +175,7 @@ impl Cause {
                 Some(argument) => Cause::shared(format!("refuses {}", argument.name())),
                 // A server's own words name the cause.
                 None if !is_stock(words) => Cause::shared(format!("refuses {}", brief(words))),
+                None if is_of_syntax(words) => own(none, "refuses good arguments".into()),
                 None => own(none, format!("refused as {}", brief(words))),
             },
             (Mismatch::Type { due, given }, _) => Cause::of_type(code(trigger), field, due, given),
@@ -212,6 +213,7 @@ impl Cause {
             _ => format!("{due} as {given}"),
         };
         let code = if code.starts_with("XREAD") { "read" } else { code };
+        let field = if is_nil(given) { "" } else { field };
         Cause { code, effect: format!("{field} {effect}"), ..Cause::default() }
     }
 
@@ -221,7 +223,10 @@ impl Cause {
         if code(trigger) == TRIM {
             telling -= Situation::Emptied;
         }
-        let cases: Situations = telling.iter().filter(|one| !one.is_option()).collect();
+        let mut cases: Situations = telling.iter().filter(|one| !one.is_option()).collect();
+        if !DOUBTFUL.is_superset(cases) {
+            cases -= DOUBTFUL;
+        }
         let value =
             |code, situations, effect: &str| Cause { code, situations, effect: effect.into() };
         match place {
@@ -301,7 +306,11 @@ pub fn is_signal(headline: &str) -> bool {
 }
 
 pub fn is_stock(error: &str) -> bool {
-    STOCK_ERRORS.iter().any(|start| error.starts_with(start))
+    is_of_syntax(error) || LOOKUP_ERRORS.iter().any(|start| error.starts_with(start))
+}
+
+fn is_of_syntax(error: &str) -> bool {
+    SYNTAX_ERRORS.iter().any(|start| error.starts_with(start))
 }
 
 fn names(situations: Situations) -> String {
