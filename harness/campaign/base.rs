@@ -6,12 +6,12 @@ use std::time::Duration;
 use streamcheck_model::{Bugs, Protocol};
 
 use super::leads::Purpose;
+use super::ledger::Way;
 use super::shared::Campaign;
 use crate::Result;
 use crate::history::Trial;
 use crate::investigate::{Build, Found, Lab, Sighting};
-use crate::judge::{Mismatch, Verdict};
-use crate::plan::Actor;
+use crate::judge::{Verdict, judge};
 use crate::run::{Halt, Halted, Pace};
 use crate::scenario::{Scenario, Step};
 use crate::triage::{Change, Marks, Signature};
@@ -53,10 +53,9 @@ impl<'a> Comparison<'a> {
                 return true;
             }
             let (new_marks, new_verdict) = Marks::of(new);
-            let shown = old_verdict
-                .divergences
-                .iter()
-                .map(|one| way(old.plan.ops[one.answered].act.actor, &one.mismatch));
+            // The upstream bugs are in both builds, and excuse nothing else.
+            let own_faults = judge(&old, verdict.bugs).divergences;
+            let shown = own_faults.iter().map(|one| way_of(&Signature::of_one_off(one, &old.plan)));
             campaign.ledger().shown_by_base.extend(shown);
             let shifts = new_marks.shifts_from(&old_marks);
             for shift in &shifts {
@@ -92,14 +91,9 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// What there is to go by for a fault that does not repeat. An exit may be blamed on any step.
-fn way(actor: Actor, mismatch: &Mismatch) -> (Option<Actor>, Mismatch) {
-    let is_of_any_step = matches!(mismatch, Mismatch::Exit(_));
-    ((!is_of_any_step).then_some(actor), mismatch.clone())
-}
-
-pub fn way_of(signature: &Signature) -> (Option<Actor>, Mismatch) {
-    way(signature.trigger.actor, &signature.mismatch)
+/// What there is to go by for a fault that does not repeat.
+pub fn way_of(signature: &Signature) -> Way {
+    (signature.trigger.actor, signature.place.clone(), signature.mismatch.clone())
 }
 
 /// Cases ask only for what both builds have, so what the new one has lost would go unseen.

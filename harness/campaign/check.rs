@@ -74,7 +74,7 @@ impl Session {
         attempt(&mut first, Job::write_up_postponed);
         let mut report = Report { seconds, ..self.report(&campaign) };
         if let Some(review) = review {
-            review.remark(&mut report);
+            review.remark(&mut report, self.options.update_known);
             if self.options.update_known {
                 update(&review, &mut first, &mut report)?;
             }
@@ -130,7 +130,12 @@ impl Session {
             .iter()
             .filter(|fix| !fix.witness.is_intermittent && !fix.is_shared_with_control)
             .collect_vec();
-        report.add_fixes(grouped(&fixes).into_iter().map(|(fix, _)| fix));
+        // A cause that still shows in another way is not fixed.
+        let fixes = grouped(&fixes)
+            .into_iter()
+            .map(|(fix, _)| fix)
+            .filter(|fix| !report.has_finding(&fix.name));
+        report.add_fixes(fixes.collect_vec());
         Report { stopped: ledger.halt.clone(), ..report }
     }
 

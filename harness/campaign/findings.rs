@@ -1,11 +1,12 @@
 //! From witnesses to the findings of a report: their names, and whether they fail the run.
 
 use itertools::Itertools;
+use streamcheck_model::{Bug, Profile};
 
 use super::session::Session;
 use crate::investigate::Found;
-use crate::report::Finding;
-use crate::triage::{Change, Class, group};
+use crate::report::{Finding, Report};
+use crate::triage::{Change, Class, Witness, group};
 
 impl Session {
     /// Under `--known`, a fault is inherited if an entry's signature covers it, and new otherwise.
@@ -16,25 +17,22 @@ impl Session {
                 found.finding.name.clone_from(&entry.name);
                 found.standing(Change::Inherited)
             }
-            None if self.is_tolerated(&found) => found.standing(Change::Inherited),
+            None if !self.fails(&found) => found.standing(Change::Inherited),
             None => found.standing(Change::Regression),
         }
     }
 
-    fn is_upstream(&self, found: &Found) -> bool {
-        found.witness.signature.bug.is_some_and(|bug| self.profile().bugs().contains(bug))
-    }
-
-    pub(super) fn is_tolerated(&self, found: &Found) -> bool {
-        self.is_upstream(found) && !self.options.strict
+    pub(super) fn is_tolerated(&self, bug: Option<Bug>) -> bool {
+        is_upstream(self.profile(), bug) && !self.options.strict
     }
 
     pub(super) fn fails(&self, found: &Found) -> bool {
-        let is_minor = self.is_upstream(found) || found.witness.class == Class::Wording;
         match found.finding.change {
             Some(Change::Inherited) => false,
+            // The old build has been seen to be right there, so it is no matter how slight it is.
+            Some(Change::Regression) if found.is_worse => true,
             Some(Change::Changed) if !found.is_worse => self.options.strict,
-            _ => self.options.strict || !is_minor,
+            _ => self.options.strict || !is_minor(self.profile(), &found.witness),
         }
     }
 
@@ -51,7 +49,8 @@ impl Session {
                 .find(|own| own.name == entry)
                 .map(|own| own.reason.clone());
             grouped(&found).into_iter().map(move |(finding, first)| Finding {
-                known: change == Some(Change::Inherited) || self.is_upstream(first),
+                known: change == Some(Change::Inherited)
+                    || is_upstream(self.profile(), first.witness.signature.bug),
                 reason: reason.clone(),
                 fails,
                 ..if entry.is_empty() { finding } else { finding.named(&entry) }
@@ -59,6 +58,16 @@ impl Session {
         });
         findings.collect()
     }
+}
+
+/// Whether the profile's own reference build has this bug.
+pub fn is_upstream(profile: Profile, bug: Option<Bug>) -> bool {
+    bug.is_some_and(|bug| profile.bugs().contains(bug))
+}
+
+/// Whether it fails only a strict run.
+pub fn is_minor(profile: Profile, witness: &Witness) -> bool {
+    is_upstream(profile, witness.signature.bug) || witness.class == Class::Wording
 }
 
 /// The finding for each group of witnesses, with the witness that stands for it.
@@ -79,4 +88,10 @@ pub fn grouped<'f>(found: &[&'f Found]) -> Vec<(Finding, &'f Found)> {
         (finding, members[0])
     });
     findings.collect()
+}
+
+impl Report {
+    pub(super) fn has_finding(&self, name: &str) -> bool {
+        self.findings.iter().any(|finding| finding.name == name)
+    }
 }

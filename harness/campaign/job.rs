@@ -80,13 +80,15 @@ impl<'a> Job<'a> {
                 detours: &detours,
                 hazards,
             };
-            let mut cases = now.iter().map(|&number| generator.case(number)).collect_vec();
-            if self.base.is_some() {
-                cases = cases
-                    .into_iter()
-                    .filter_map(|(scenario, _)| self.lab.case(scenario, self.reads))
-                    .collect();
-            }
+            let cases =
+                now.iter().filter_map(|&number| match (generator.case(number), &self.base) {
+                    // It was planned for what both builds allow.
+                    ((scenario, _), Some(_)) => {
+                        Some((number, self.lab.case(scenario, self.reads)?))
+                    }
+                    (case, None) => Some((number, case)),
+                });
+            let (planned, cases): (Vec<_>, Vec<_>) = cases.unzip();
             let (started, is_plain) =
                 (Instant::now(), cases.iter().all(|(_, plan)| plan.setting.barriers.is_empty()));
             self.pass_over_silences(campaign.ledger().known(Purpose::Fault));
@@ -98,7 +100,7 @@ impl<'a> Job<'a> {
                 took if took > 4 * QUICK && is_plain => (self.stride / 2).max(2),
                 _ => self.stride,
             };
-            let cut_short = now
+            let cut_short = planned
                 .iter()
                 .zip(&ran)
                 .filter(|(_, ran)| ran.is_err())
@@ -152,10 +154,11 @@ impl<'a> Job<'a> {
         for ((trial, verdict), is_inherited) in trials.iter().zip(&verdicts).zip(is_inherited) {
             tally.add(&trial.plan, verdict);
             self.offer(trial, verdict);
-            let (vague, sure): (Vec<_>, Vec<_>) = Sighting::first_news(trial, verdict, &known)
-                .into_iter()
-                .filter(|_| is_inherited)
-                .partition(|news| {
+            if !is_inherited {
+                continue;
+            }
+            let (vague, sure): (Vec<_>, Vec<_>) =
+                Sighting::first_news(trial, verdict, &known).into_iter().partition(|news| {
                     trial.plan.reads == Reads::Sparse
                         && !news.divergence.is_placed
                         && news.divergence.bug.is_none()

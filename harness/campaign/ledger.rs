@@ -10,7 +10,7 @@ use super::known::Corpus;
 use super::leads::{Lead, Leads, Purpose};
 use crate::generate::Detour;
 use crate::investigate::{Found, Sighting};
-use crate::judge::Mismatch;
+use crate::judge::{Mismatch, Place};
 use crate::plan::Actor;
 use crate::report::Tally;
 use crate::triage::Signature;
@@ -36,7 +36,7 @@ pub struct Ledger {
     /// The cases that were cut short when another broke the server, by number.
     pub retries: Vec<u64>,
     /// The ways in which the old build has gone wrong anywhere.
-    pub shown_by_base: BTreeSet<(Option<Actor>, Mismatch)>,
+    pub shown_by_base: BTreeSet<Way>,
     /// The wrong steps of the recording that this build still has, each with all that it met.
     pub recorded: BTreeSet<Signature>,
     /// The cases that are worth recording, if a recording is to be made.
@@ -44,6 +44,9 @@ pub struct Ledger {
     /// Why the check ended early.
     pub halt: Option<String>,
 }
+
+/// A signature without its situations.
+pub type Way = (Actor, Place, Mismatch);
 
 /// Where the time of all the jobs has gone.
 #[derive(Clone, Copy, Default)]

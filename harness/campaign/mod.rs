@@ -5,6 +5,7 @@ mod base;
 mod check;
 mod condense;
 mod crew;
+mod entries;
 mod findings;
 mod job;
 mod known;

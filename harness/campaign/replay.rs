@@ -8,7 +8,7 @@ use itertools::Itertools;
 use streamcheck_model::Bugs;
 
 use super::condense::condensed;
-use super::review::derive;
+use super::entries::derive;
 use super::session::Session;
 use crate::Result;
 use crate::generate::BATCH;

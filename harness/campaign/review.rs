@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex};
 use itertools::Itertools;
 use streamcheck_model::Bugs;
 
+use super::entries::{conforms, derive, verdicts_at_leisure};
 use super::job::Job;
 use super::known::{Baseline, Corpus, RecordedFault};
 use super::leads::Purpose;
 use super::steering::detour_around;
 use crate::history::Trial;
-use crate::investigate::{Control, Found, Inquiry, Lab, Sighting, unpoisoned};
+use crate::investigate::{Found, Sighting, unpoisoned};
 use crate::judge::{Divergence, Place, Verdict};
 use crate::plan::{Plan, Reads};
 use crate::report::{Report, Tally};
@@ -23,7 +24,7 @@ use crate::triage::{Change, Marks, Shift, Signature};
 
 /// A scenario of the recording, with what the old build did wrong in it.
 struct Item<'a> {
-    scenario: &'a Scenario,
+    scenario: Scenario,
     reads: Reads,
     marks: &'a Marks,
     fault: Option<&'a RecordedFault>,
@@ -54,7 +55,7 @@ impl<'a> Review<'a> {
         let recording = &baseline.recording;
         let faults = recording.iter().flat_map(|recording| &recording.faults).filter_map(|fault| {
             Some(Item {
-                scenario: &fault.witness.scenario,
+                scenario: fault.scenario(),
                 reads: fault.reads(),
                 marks: fault.marks.as_ref()?,
                 fault: Some(fault),
@@ -62,7 +63,7 @@ impl<'a> Review<'a> {
         });
         let cases = recording.iter().flat_map(|recording| &recording.cases);
         let cases = cases.map(|case| Item {
-            scenario: &case.scenario,
+            scenario: case.scenario.clone(),
             reads: Reads::CLOSE,
             marks: &case.marks,
             fault: None,
@@ -116,10 +117,8 @@ impl<'a> Review<'a> {
 
     pub fn replay(&self, job: &mut Job) -> Halted<()> {
         let campaign = job.campaign;
-        while let Some(batch) = self
-            .batches
-            .get(self.next.fetch_add(1, Ordering::Relaxed))
-            .filter(|_| !campaign.is_over())
+        while !campaign.is_over()
+            && let Some(batch) = self.batches.get(self.next.fetch_add(1, Ordering::Relaxed))
         {
             let breaks = batch[0]
                 .fault
@@ -127,7 +126,7 @@ impl<'a> Review<'a> {
             let pace = Pace { stepwise: breaks, ..Pace::watching(job.lab.capabilities()) };
             job.lab.is_alone = breaks;
             let trials =
-                job.lab.run_each(batch.iter().map(|item| (item.scenario, item.reads)), pace)?;
+                job.lab.run_each(batch.iter().map(|item| (&item.scenario, item.reads)), pace)?;
             job.lab.is_alone = false;
             let mut tally = Tally::default();
             for (item, trial) in batch.iter().zip(trials) {
@@ -142,7 +141,7 @@ impl<'a> Review<'a> {
                         tally.unrun += 1
                     }
                     None => unpoisoned(self.outcome.lock()).unrunnable.extend(
-                        Plan::new(item.scenario, job.lab.capabilities(), item.reads)
+                        Plan::new(&item.scenario, job.lab.capabilities(), item.reads)
                             .err()
                             .map(|why| why.to_string()),
                     ),
@@ -154,6 +153,7 @@ impl<'a> Review<'a> {
         job.finish_leads()
     }
 
+    /// Leaves a lead for each way in which a trial is worse than was recorded.
     fn compare(
         &self,
         job: &mut Job,
@@ -163,9 +163,13 @@ impl<'a> Review<'a> {
     ) -> Halted<()> {
         let (campaign, (marks, verdict)) = (job.campaign, Marks::of(trial));
         tally.add(&trial.plan, &verdict);
-        let is_listed = item.fault.is_none_or(|fault| self.baseline.entry(&fault.entry).is_some());
         let mut shifts = marks.shifts_from(item.marks);
-        if self.is_by_chance(job, item, &shifts, &verdict)? {
+        let is_by_chance = self.is_by_chance(job, item, &shifts, &verdict)?;
+        let is_as_recorded = is_by_chance
+            || marks.agrees_with(item.marks)
+            || (shifts.is_empty() && item.fault.is_some() && is_again_as_recorded(job, item)?);
+        unpoisoned(self.outcome.lock()).has_changed |= !is_as_recorded;
+        if is_by_chance {
             shifts.clear();
         }
         for shift in &shifts {
@@ -175,70 +179,79 @@ impl<'a> Review<'a> {
                 Sighting { is_worse: shift.is_worse, ..sighting },
             );
         }
-        let is_as_recorded = shifts.is_empty()
-            && (item.marks.shifts_from(&marks).is_empty()
-                || (item.fault.is_some() && is_again_as_recorded(job, item)?));
-        unpoisoned(self.outcome.lock()).has_changed |= !is_as_recorded;
+        if let Some(fault) = item.fault {
+            let last = verdict.divergences.last().map(|last| Sighting::new(trial, &verdict, last));
+            return self.look_for(fault, job, trial, is_as_recorded.then_some(last));
+        }
+
         let is_recorded = |index: &usize| shifts.iter().all(|shift| shift.index != *index);
         let recorded = (0..verdict.divergences.len())
             .filter(is_recorded)
             .map(|index| &verdict.divergences[index]);
-        let Some(fault) = item.fault else {
-            campaign
-                .ledger()
-                .recorded
-                .extend(recorded.filter(|one| one.is_placed).map(Signature::of));
-            if campaign.session.options.update_known {
-                let features = Corpus::features(trial, &verdict);
-                campaign.ledger().corpus.iter_mut().for_each(|corpus| corpus.cover(&features));
-            }
-            return Ok(());
-        };
+        campaign.ledger().recorded.extend(recorded.filter(|one| one.is_placed).map(Signature::of));
+        if campaign.session.options.update_known {
+            let features = Corpus::features(trial, &verdict);
+            campaign.ledger().corpus.iter_mut().for_each(|corpus| corpus.cover(&features));
+        }
+        Ok(())
+    }
 
-        let signature = &fault.witness.signature;
-        let others = self
-            .baseline
-            .faults()
-            .into_iter()
+    /// Notes whether its witness still shows a recorded fault. If the build does `as_recorded`, the
+    /// fault is not gone, whatever it would be called today.
+    fn look_for(
+        &self,
+        fault: &RecordedFault,
+        job: &mut Job,
+        trial: &Arc<Trial>,
+        as_recorded: Option<Option<Sighting>>,
+    ) -> Halted<()> {
+        let (signature, faults) = (&fault.witness.signature, self.baseline.faults().into_iter());
+        let others = faults
             .filter(|other| other.entry != fault.entry)
             .map(|other| other.witness.signature)
             .collect_vec();
-        // What a build still does as it did is not gone, whatever it would be called today.
-        let as_before = verdict.divergences.last().map(|last| Sighting::new(trial, &verdict, last));
+        let is_it = |one: &&Divergence| Signature::any_covers([signature], one);
         let verdict = job.lab.judge(trial, &others, Bugs::all());
         let covered =
-            verdict.divergences.iter().rfind(|one| Signature::any_covers([signature], one));
-        let shown = covered.map(|one| Sighting::new(trial, &verdict, one));
-        if let Some(shown) = if is_as_recorded { shown.or(as_before) } else { shown } {
-            let mut found = Found::new(&shown, signature.clone());
-            found.witness = fault.witness.clone();
-            found.finding.name = if is_listed { fault.entry.clone() } else { String::new() };
-            let mut ledger = campaign.ledger();
-            ledger.detours =
-                ledger.detours.iter().cloned().chain(detour_around(&found.witness)).collect();
-            ledger.bugs_seen.extend(signature.bug);
-            ledger.hazards |= trial.plan.hazards;
-            drop(ledger);
-            match is_listed {
-                true => campaign.ledger().found.push(found.standing(Change::Inherited)),
-                false => campaign.record(Purpose::Fault, found),
+            verdict.divergences.iter().rfind(is_it).map(|one| Sighting::new(trial, &verdict, one));
+        match (covered, as_recorded) {
+            (Some(shown), _) | (None, Some(Some(shown))) => self.note_shown(fault, job, &shown),
+            (None, None) if self.baseline.entry(&fault.entry).is_some() => {
+                let verdicts = verdicts_at_leisure(&mut job.lab, &trial.scenario, &others)?;
+                if verdicts.iter().any(|verdict| verdict.divergences.iter().any(|one| is_it(&one)))
+                {
+                    return Ok(());
+                }
+                let mut outcome = unpoisoned(self.outcome.lock());
+                outcome.gone.insert(signature.clone());
+                let first =
+                    self.baseline.recorded_faults().find(|other| other.entry == fault.entry);
+                let is_entrys_own = first.is_some_and(|first| std::ptr::eq(first, fault));
+                if is_entrys_own
+                    && verdicts.iter().chain([&verdict]).all(|verdict| conforms(verdict, &others))
+                {
+                    outcome.fixed.insert(fault.entry.clone());
+                }
             }
-        } else if is_listed
-            && !is_as_recorded
-            && !self.shows_at_leisure(job, item, signature, &others)?
-        {
-            let mut outcome = unpoisoned(self.outcome.lock());
-            outcome.gone.insert(signature.clone());
-            let is_entrys_own = self
-                .baseline
-                .recorded_faults()
-                .find(|other| other.entry == fault.entry)
-                .is_some_and(|first| std::ptr::eq(first, fault));
-            if is_entrys_own && conforms(trial, &verdict, &others) {
-                outcome.fixed.insert(fault.entry.clone());
-            }
+            _ => {}
         }
         Ok(())
+    }
+
+    /// A fault that has been taken off the list is news again.
+    fn note_shown(&self, fault: &RecordedFault, job: &Job, shown: &Sighting) {
+        let mut found = Found::new(shown, fault.witness.signature.clone());
+        found.witness = fault.witness.clone();
+        if self.baseline.entry(&fault.entry).is_none() {
+            return job.campaign.record(Purpose::Fault, found);
+        }
+        found.finding.name.clone_from(&fault.entry);
+        let mut ledger = job.campaign.ledger();
+        ledger.detours =
+            ledger.detours.iter().cloned().chain(detour_around(&found.witness)).collect();
+        ledger.bugs_seen.extend(found.witness.signature.bug);
+        ledger.hazards |= shown.trial.plan.hazards;
+        ledger.found.push(found.standing(Change::Inherited));
     }
 
     /// Whether all that is new in a trial is listed faults, which this build does not show there each time.
@@ -259,40 +272,34 @@ impl<'a> Review<'a> {
         Ok(shifts.iter().all(is_listed) && is_again_as_recorded(job, item)?)
     }
 
-    /// A fault that shows most of the time is not gone.
-    fn shows_at_leisure(
-        &self,
-        job: &mut Job,
-        item: &Item,
-        signature: &Signature,
-        others: &[Signature],
-    ) -> Halted<bool> {
-        let trials = job
-            .lab
-            .run_each([(item.scenario, item.reads); 3], Pace::leisurely(job.lab.capabilities()))?;
-        let mut verdicts =
-            trials.iter().flatten().map(|trial| job.lab.judge(trial, others, Bugs::all()));
-        Ok(verdicts.any(|verdict| {
-            verdict.divergences.iter().any(|one| Signature::any_covers([signature], one))
-        }))
-    }
-
     /// Adds what the review has to say of the list.
-    pub fn remark(&self, report: &mut Report) {
+    pub fn remark(&self, report: &mut Report, is_update: bool) {
         let (outcome, list) = (unpoisoned(self.outcome.lock()), &self.baseline.list);
         let is_whole =
             self.next.load(Ordering::Relaxed) >= self.batches.len() && report.stopped.is_none();
-        report.fixed = outcome.fixed.iter().filter(|_| is_whole).cloned().collect();
+        // An entry of which another witness still fails is not fixed.
+        let fixed = outcome.fixed.iter().filter(|name| is_whole && !report.has_finding(name));
+        report.fixed = fixed.cloned().collect();
         if let Some(why) = outcome.unrunnable.first() {
             report.unmet.push(format!(
-                "{} of the recording could not be run, since {why}",
+                "{} of the recording could not be run, since {why}; if that is meant, delete the recording and update",
                 counted(outcome.unrunnable.len(), "scenario")
             ));
         }
-        if self.baseline.recording.is_none() {
+        if self.baseline.recording.is_none() && !is_update {
             report.notes.push(format!("{} has no recording, so only what this search met was compared; --update-known makes one.", list.name()));
         }
-        let faults = self.baseline.faults();
+        let faults = self.baseline.all_faults();
+        let is_rare = |name: &&String| {
+            faults
+                .iter()
+                .filter(|fault| fault.entry == **name)
+                .all(|fault| fault.witness.is_intermittent)
+        };
+        let rare = faults.iter().map(|fault| &fault.entry).unique().filter(is_rare).join(", ");
+        if !rare.is_empty() {
+            report.notes.push(format!("These entries of {} were seen only now and then, so nothing can show them to be fixed: {rare}.", list.name()));
+        }
         let is_idle = |name: &String| {
             faults.iter().all(|fault| fault.entry != *name)
                 && !outcome.fixed.contains(name)
@@ -311,84 +318,7 @@ fn is_again_as_recorded(job: &mut Job, item: &Item) -> Halted<bool> {
     const RUNS: usize = 3;
     let trials = job
         .lab
-        .run_each([(item.scenario, item.reads); RUNS], Pace::watching(job.lab.capabilities()))?;
+        .run_each([(&item.scenario, item.reads); RUNS], Pace::watching(job.lab.capabilities()))?;
     let mut marks = trials.iter().flatten().map(|trial| Marks::of(trial).0);
-    Ok(marks.any(|marks| {
-        marks.shifts_from(item.marks).is_empty() && item.marks.shifts_from(&marks).is_empty()
-    }))
-}
-
-/// Runs the scenarios of the entries that the recording lacks, once for a session. Gives what they
-/// show, and the entries that are fixed.
-pub fn derive(baseline: &Baseline, lab: &mut Lab) -> Halted<(Vec<Found>, Vec<String>)> {
-    let unrecorded = baseline
-        .list
-        .entries
-        .iter()
-        .filter(|entry| baseline.recorded_faults().all(|fault| fault.entry != entry.name));
-    let entries = unrecorded
-        .filter_map(|entry| Some((&entry.name, entry.scenario.as_ref()?.without_pins())))
-        .collect_vec();
-    let scenarios =
-        entries.iter().map(|(_, scenario)| (scenario, Reads::thorough(scenario.steps.len())));
-    let trials = lab.run_each(scenarios, Pace::watching(lab.capabilities()))?;
-    let recorded =
-        baseline.recorded_faults().map(|fault| fault.witness.signature.clone()).collect_vec();
-    let (mut shown, mut fixed) = (Vec::new(), Vec::new());
-    for ((name, _), trial) in
-        entries.iter().zip(trials).filter_map(|(entry, trial)| Some((entry, trial?)))
-    {
-        let verdict = lab.judge(&trial, &recorded, Bugs::all());
-        let is_own = |one: &&Divergence| {
-            is_at_end(&trial, one) || one.bug.is_some_and(|bug| bug.name() == *name)
-        };
-        for divergence in verdict.divergences.iter().filter(is_own) {
-            let mut inquiry =
-                Inquiry { lab, known: &[], control: Control::None, shrink_time: None };
-            shown.extend(inquiry.examine(&Sighting::new(&trial, &verdict, divergence))?.map(
-                |mut found| {
-                    found.finding.name.clone_from(name);
-                    found.standing(Change::Inherited)
-                },
-            ));
-        }
-        if conforms(&trial, &verdict, &[]) && !verdict.divergences.iter().any(|one| is_own(&one)) {
-            fixed.push((*name).clone());
-        }
-    }
-    let faults = shown.iter().map(|found| RecordedFault {
-        entry: found.finding.name.clone(),
-        witness: found.witness.clone(),
-        marks: None,
-    });
-    *unpoisoned(baseline.derived.lock()) = Some(faults.collect());
-    Ok((shown, fixed))
-}
-
-/// Whether a divergence is the one that a witness was written to show: in its last step, or in the
-/// same read of the state just before.
-fn is_at_end(trial: &Trial, divergence: &Divergence) -> bool {
-    let (ops, last) = (&trial.plan.ops, trial.scenario.steps.len() - 1);
-    let (answered, step) = (&ops[divergence.answered], ops[divergence.seen_at].step);
-    let is_last_read = answered
-        .send()
-        .zip(trial.scenario.steps[last].run())
-        .is_some_and(|(read, last)| read.run.words == last.words);
-    match answered.is_read_back() {
-        true => {
-            (is_last_read && step + 1 >= last)
-                || (step == last && divergence.harm.is_some())
-                || divergence.ends_case && step + 1 >= last
-        }
-        false => step == last,
-    }
-}
-
-/// Whether a witness was judged to its end, and ends in nothing but what other entries account for.
-fn conforms(trial: &Trial, verdict: &Verdict, others: &[Signature]) -> bool {
-    !verdict.has_ended_early()
-        && verdict
-            .divergences
-            .iter()
-            .all(|one| !is_at_end(trial, one) || Signature::any_covers(others, one))
+    Ok(marks.any(|marks| marks.agrees_with(item.marks)))
 }

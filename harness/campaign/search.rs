@@ -47,6 +47,7 @@ impl Default for Search {
 
 /// When a check stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Budget {
     /// After this long. A finding in hand is still shrunk.
     Time(Duration),

@@ -106,7 +106,9 @@ impl Session {
             build = open(&target, Some(line))?;
             build.survey.profile_reason = "that is the profile of the build before".into();
         }
-        if let Some(target) = options.base.as_ref().filter(|_| earlier != Some(line)) {
+        if let Some(target) = &options.base
+            && earlier != Some(line)
+        {
             base = Some(open(target, Some(line)).map_err(of_base)?);
         }
         Ok(Session { options, build, base, baseline })

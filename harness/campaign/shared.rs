@@ -152,11 +152,7 @@ impl<'a> Campaign<'a> {
     pub fn add_lead(&self, purpose: Purpose, sighting: Sighting) {
         let mut ledger = self.ledger();
         match sighting.divergence.bug {
-            Some(bug)
-                if purpose == Purpose::Fault
-                    && !self.session.options.strict
-                    && self.session.profile().bugs().contains(bug) =>
-            {
+            Some(bug) if purpose == Purpose::Fault && self.session.is_tolerated(Some(bug)) => {
                 if ledger.bugs_seen.insert(bug) {
                     ledger.postponed.push(sighting);
                 }
@@ -186,14 +182,19 @@ impl<'a> Campaign<'a> {
         };
         let mut ledger = self.ledger();
         let (signature, detour) = (found.witness.signature.clone(), detour_around(&found.witness));
-        // What happened once says nothing of the next time, and it may yet be shrunk then.
-        let repeats = ledger
-            .found
+        let fails = session.fails(&found);
+        let is_repeat = |old: &&Found| {
+            let is_same =
+                old.witness.signature == signature && old.finding.change == found.finding.change;
+            is_same && session.fails(old) == fails
+        };
+        let repeats = if purpose == Purpose::Fix { &ledger.fixes } else { &ledger.found }
             .iter()
-            .chain(&ledger.fixes)
-            .filter(|old| old.witness.signature == signature)
+            .filter(is_repeat)
             .count();
-        if !found.witness.is_intermittent || repeats > 1 {
+        // What happened once says nothing of the next time, and it may yet be shrunk then. Its
+        // trigger is wide, so it is passed over only in a run that it has failed already.
+        if !found.witness.is_intermittent || (repeats > 1 && fails && session.base.is_none()) {
             ledger.learn(purpose, [signature.clone()]);
             if !matches!(purpose, Purpose::Fault | Purpose::Fix) {
                 ledger.learn(Purpose::Fault, [signature.clone()]);
@@ -207,7 +208,7 @@ impl<'a> Campaign<'a> {
         ledger.bugs_seen.extend(signature.bug);
         // The old build may yet do the same, so an intermittent regression ends no search.
         let is_settled = session.base.is_none() || !found.witness.is_intermittent;
-        ledger.has_failure |= is_settled && !session.options.update_known && session.fails(&found);
+        ledger.has_failure |= is_settled && !session.options.update_known && fails;
         if repeats < 3 {
             ledger.found.push(found);
         }

@@ -8,14 +8,15 @@ use itertools::Itertools;
 
 use super::crew::in_parallel;
 use super::job::Job;
-use super::known::{KnownEntry, RecordedCase, RecordedFault, Recording};
+use super::known::{KnownEntry, KnownFile, RecordedCase, RecordedFault, Recording};
 use super::review::Review;
+use super::search::Budget;
 use crate::Result;
-use crate::investigate::{Found, Lab, unpoisoned};
+use crate::investigate::{Found, unpoisoned};
 use crate::judge::Place;
 use crate::plan::Reads;
 use crate::report::Report;
-use crate::run::{Halted, Pace};
+use crate::run::Pace;
 use crate::scenario::{Scenario, replace_file};
 use crate::text::counted;
 use crate::triage::{Change, Marks, group};
@@ -28,83 +29,38 @@ const MOST_BYTES: usize = 990_000;
 pub fn update(review: &Review, job: &mut Job, report: &mut Report) -> Result<()> {
     let (campaign, baseline) = (job.campaign, review.baseline);
     campaign.is_recording.store(true, Ordering::Relaxed);
-    let (mut faults, new_entries) = faults(review, job, &report.fixed);
-    faults.retain(|fault| !fault.witness.signature.is_race());
-    let (has_changed, old) =
-        (unpoisoned(review.outcome.lock()).has_changed, baseline.recording.as_ref());
-    let kept =
-        old.iter().flat_map(|old| &old.cases).map(|case| case.scenario.clone()).collect_vec();
-    let used = old.map_or(0, |old| old.to_yaml().len()).max(600 * faults.len());
-    // While the build does as it did, its recording stays as it is.
-    let room = match old {
-        Some(_) if has_changed => MOST_BYTES.saturating_sub(used),
-        Some(_) => 0,
-        None => FIRST_BYTES.saturating_sub(used),
-    };
-    let corpus = campaign.ledger().corpus.take().unwrap_or_default();
-    let scenarios = [kept, corpus.select(room)].concat();
-
-    let is_runnable = |fault: &&RecordedFault| {
-        !fault.witness.is_intermittent && !fault.witness.scenario.steps.is_empty()
-    };
-    let witnesses = faults.iter().filter(is_runnable).map(|fault| {
-        (&fault.witness.scenario, fault.reads(), fault.witness.signature.place == Place::Connection)
-    });
-    let wanted = witnesses
-        .chain(scenarios.iter().map(|scenario| (scenario, Reads::CLOSE, false)))
-        .collect_vec();
-    let mut marks = steady_marks(job, &wanted).into_iter();
-    if report.stopped.is_some()
-        || report.steps == 0
-        || !report.unmet.is_empty()
-        || campaign.ledger().halt.is_some()
-    {
-        report.stopped = report.stopped.take().or(campaign.ledger().halt.clone());
-        report.notes.push(format!(
-            "{} was left as it was, since the run is not whole.",
-            baseline.list.name()
-        ));
+    let (faults, new_entries) = faults(review, job, &report.fixed);
+    let recording = recording(review, job, faults);
+    report.stopped = report.stopped.take().or(campaign.ledger().halt.clone());
+    let list = baseline.list.name();
+    if report.stopped.is_some() || report.steps == 0 || !report.unmet.is_empty() {
+        report.notes.push(format!("{list} was left as it was, since the run is not whole."));
         return Ok(());
-    }
-    for fault in faults.iter_mut().filter(|fault| is_runnable(&&**fault)) {
-        fault.marks = keeping_open(marks.next().flatten(), fault.marks.take());
-    }
-    let old_marks = old
-        .iter()
-        .flat_map(|old| &old.cases)
-        .map(|case| Some(case.marks.clone()))
-        .chain(std::iter::repeat(None));
-    let cases =
-        scenarios.into_iter().zip(marks).zip(old_marks).filter_map(|((scenario, marks), old)| {
-            let is_whole = |marks: &Marks| marks.steps >= scenario.steps.len();
-            let is_unchanged = !has_changed && old.is_some();
-            let marks = if is_unchanged { old } else { keeping_open(marks, old).filter(is_whole) }?;
-            Some(RecordedCase { scenario, marks })
-        });
-    let mut recording = Recording {
-        line: campaign.session.profile().line(),
-        has_surroundings: true,
-        faults,
-        cases: cases.collect(),
-    };
-    let mut size = recording.to_yaml().len();
-    while size > if old.is_some() { MOST_BYTES } else { FIRST_BYTES }
-        && let Some(last) = recording.cases.pop()
-    {
-        size -= last.to_yaml().len();
     }
 
     // An entry of which another witness still fails stays, with that witness as its own.
     let names = BTreeSet::from_iter(recording.faults.iter().map(|fault| &fault.entry));
     report.fixed.retain(|name| !names.contains(name));
+    // Reasons may have been typed in while the search ran.
+    let path = baseline.list.path();
+    let current = KnownFile::open(path, true)?;
+    replace_file(&Recording::path_beside(path), &recording.to_yaml())?;
+    current.update(&report.fixed, &new_entries)?;
     let added = new_entries.iter().filter(|entry| baseline.entry(&entry.name).is_none()).count();
-    replace_file(&Recording::path_beside(baseline.list.path()), &recording.to_yaml())?;
-    baseline.list.update(&report.fixed, &new_entries)?;
-    let (list, removed, cases) =
-        (baseline.list.name(), report.fixed.len(), counted(recording.cases.len(), "case"));
+    let (removed, cases) = (report.fixed.len(), counted(recording.cases.len(), "case"));
     report.notes.push(format!(
         "{list}: {added} added, {removed} removed as fixed. Its recording has {cases}."
     ));
+    let old = baseline.all_faults();
+    let is_new = |fault: &&RecordedFault| {
+        baseline.entry(&fault.entry).is_some()
+            && old.iter().all(|old| old.witness.signature != fault.witness.signature)
+    };
+    let widened =
+        recording.faults.iter().filter(is_new).map(|fault| &fault.entry).dedup().join(", ");
+    if !widened.is_empty() {
+        report.notes.push(format!("These entries have taken in new witnesses, so check that their reasons still hold: {widened}."));
+    }
     report.fixed.clear();
     for finding in
         report.findings.iter_mut().filter(|finding| finding.change != Some(Change::Inherited))
@@ -118,19 +74,66 @@ pub fn update(review: &Review, job: &mut Job, report: &mut Report) -> Result<()>
     Ok(())
 }
 
+/// The old recording brought up to date, with the best of the search's cases if there is room.
+fn recording(review: &Review, job: &mut Job, mut faults: Vec<RecordedFault>) -> Recording {
+    let (campaign, old) = (job.campaign, review.baseline.recording.as_ref());
+    let has_searched = campaign.search.budget != Budget::Cases(0);
+    let had_surroundings = old.is_some_and(|old| old.has_surroundings);
+    let has_changed = unpoisoned(review.outcome.lock()).has_changed;
+    faults.retain(|fault| !fault.witness.signature.is_race());
+    let most = if old.is_some() { MOST_BYTES } else { FIRST_BYTES };
+    let used = old.map_or(0, |old| old.to_yaml().len()).max(600 * faults.len());
+    // While the build does as it did, its recording stays as it is.
+    let room = if has_changed || !had_surroundings { most.saturating_sub(used) } else { 0 };
+    let new = campaign.ledger().corpus.take().unwrap_or_default().select(room);
+    let kept = old
+        .iter()
+        .flat_map(|old| &old.cases)
+        .map(|case| (case.scenario.clone(), Some(case.marks.clone())));
+    let mut cases = kept.chain(new.into_iter().map(|scenario| (scenario, None))).collect_vec();
+
+    let witnesses = faults.iter_mut().filter(|fault| fault.is_runnable()).map(|fault| Take {
+        scenario: fault.scenario(),
+        reads: fault.reads(),
+        breaks: fault.witness.signature.place == Place::Connection,
+        marks: &mut fault.marks,
+    });
+    let due = cases.iter_mut().filter(|(_, marks)| has_changed || marks.is_none());
+    let due = due.map(|(scenario, marks)| Take {
+        scenario: scenario.clone(),
+        reads: Reads::CLOSE,
+        breaks: false,
+        marks,
+    });
+    renew(job, witnesses.chain(due).collect());
+    let cases = cases.into_iter().filter_map(|(scenario, marks)| {
+        let marks = marks.filter(|marks| marks.steps >= scenario.steps.len())?;
+        Some(RecordedCase { scenario, marks })
+    });
+    let (line, has_surroundings) =
+        (campaign.session.profile().line(), had_surroundings || has_searched);
+    let mut recording = Recording { line, has_surroundings, faults, cases: cases.collect() };
+    let mut size = recording.to_yaml().len();
+    while size > most
+        && let Some(last) = recording.cases.pop()
+    {
+        size -= last.to_yaml().len();
+    }
+    recording
+}
+
 /// The faults to record, each under its entry, and the entries that are new or have a new witness.
 fn faults(review: &Review, job: &Job, fixed: &[String]) -> (Vec<RecordedFault>, Vec<KnownEntry>) {
     let (session, baseline, gone) =
         (job.campaign.session, review.baseline, unpoisoned(review.outcome.lock()).gone.clone());
-    let mut faults = baseline.faults();
+    let mut faults = baseline.all_faults();
     faults.retain(|fault| !gone.contains(&fault.witness.signature));
     // A fault that was seen once has no witness that could conform, so it goes with its entry.
     faults.retain(|fault| !(fault.witness.is_intermittent && fixed.contains(&fault.entry)));
     let found = job.campaign.ledger().found.clone();
     let is_new = |found: &&Found| {
-        let is_recorded =
-            faults.iter().any(|fault| fault.witness.signature.covers(&found.witness.signature));
-        !is_recorded && !session.is_tolerated(found)
+        let is_recorded = faults.iter().any(|fault| fault.witness.covers(&found.witness));
+        !is_recorded && !session.is_tolerated(found.witness.signature.bug)
     };
     let new = found.iter().filter(is_new).unique_by(|found| &found.witness.signature).collect_vec();
     let old_count = faults.len();
@@ -184,44 +187,43 @@ fn faults(review: &Review, job: &Job, fixed: &[String]) -> (Vec<RecordedFault>, 
     (faults, entries)
 }
 
-/// What the build does wrong in each scenario, if it does the same twice.
-fn steady_marks(first: &mut Job, wanted: &[(&Scenario, Reads, bool)]) -> Vec<Option<Marks>> {
+/// A scenario whose marks are to be recorded.
+struct Take<'a> {
+    scenario: Scenario,
+    reads: Reads,
+    /// It breaks the connection or the server, and so runs alone.
+    breaks: bool,
+    marks: &'a mut Option<Marks>,
+}
+
+/// Sets the marks to what the build does wrong, if it does the same twice. Those of a scenario that
+/// this run cannot play, such as one in the other protocol, stay as they are.
+fn renew(first: &mut Job, takes: Vec<Take>) {
     const BATCH: usize = 48;
-    let (crashes, others): (Vec<_>, Vec<_>) = (0..wanted.len()).partition(|&index| wanted[index].2);
-    let others = others
-        .into_iter()
-        .sorted_by_key(|&index| (wanted[index].0.protocol, wanted[index].0.node_limits))
-        .collect_vec();
-    let batches = Mutex::new(others.chunks(BATCH).chain(crashes.chunks(1)).collect_vec());
-    let (all, most) = (Mutex::new(vec![None; wanted.len()]), unpoisoned(batches.lock()).len());
-    let once = |lab: &mut Lab, batch: &[usize]| -> Halted<Vec<Option<Marks>>> {
-        lab.is_alone = wanted[batch[0]].2;
-        let pace = Pace { stepwise: lab.is_alone, ..Pace::watching(lab.capabilities()) };
-        let trials =
-            lab.run_each(batch.iter().map(|&index| (wanted[index].0, wanted[index].1)), pace)?;
-        Ok(trials.into_iter().map(|trial| trial.map(|trial| Marks::of(&trial).0)).collect())
-    };
-    in_parallel(first, most, |job| {
+    let (mut crashes, mut others): (Vec<_>, Vec<_>) =
+        takes.into_iter().partition(|take| take.breaks);
+    others.sort_by_key(|take| (take.scenario.protocol, take.scenario.node_limits));
+    let batches = others.chunks_mut(BATCH).chain(crashes.chunks_mut(1)).collect_vec();
+    let (most, batches) = (batches.len(), Mutex::new(batches));
+    in_parallel(first, most, |Job { lab, .. }| {
         while let Some(batch) = { unpoisoned(batches.lock()).pop() } {
-            let (one, other) = (once(&mut job.lab, batch)?, once(&mut job.lab, batch)?);
-            for ((&index, one), other) in batch.iter().zip(one).zip(other) {
-                unpoisoned(all.lock())[index] =
-                    one.zip(other).and_then(|(one, other)| one.common(&other));
+            lab.is_alone = batch[0].breaks;
+            let pace = Pace { stepwise: lab.is_alone, ..Pace::watching(lab.capabilities()) };
+            let runs = || batch.iter().map(|take| (&take.scenario, take.reads));
+            let (one, other) = (lab.run_each(runs(), pace)?, lab.run_each(runs(), pace)?);
+            for (take, trials) in batch.iter_mut().zip(one.into_iter().zip(other)) {
+                let (Some(one), Some(other)) = trials else { continue };
+                let new = Marks::of(&one).0.common(&Marks::of(&other).0);
+                // A value that has once been seen to vary stays open, so that nothing changes by chance.
+                if !new
+                    .as_ref()
+                    .zip(take.marks.as_ref())
+                    .is_some_and(|(new, old)| new.agrees_with(old))
+                {
+                    *take.marks = new;
+                }
             }
         }
         Ok(())
     });
-    unpoisoned(all.into_inner())
-}
-
-/// A value that has once been seen to vary stays open, so that an update changes nothing by chance.
-fn keeping_open(new: Option<Marks>, old: Option<Marks>) -> Option<Marks> {
-    match (new, old) {
-        (Some(new), Some(old))
-            if new.shifts_from(&old).is_empty() && old.shifts_from(&new).is_empty() =>
-        {
-            Some(old)
-        }
-        (new, _) => new,
-    }
 }

@@ -68,7 +68,7 @@ impl Inquiry<'_, '_> {
         let patience =
             if best.divergence.mismatch == Mismatch::Hang { hasty } else { full }.patience;
         (
-            Reads::AroundLast(best.view().filter(|_| best.shows_state())),
+            Reads::AroundLast(if best.shows_state() { best.view() } else { None }),
             Pace { stepwise: breaks, patience, ..hasty },
         )
     }

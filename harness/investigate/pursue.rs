@@ -10,7 +10,7 @@ use super::sighting::Sighting;
 use super::write_up::Found;
 use crate::history::Trial;
 use crate::judge::{Divergence, Mismatch, Place, Verdict, judge};
-use crate::plan::{Actor, Reads, Trigger};
+use crate::plan::Reads;
 use crate::run::{Halted, Pace};
 use crate::scenario::{Step, turns};
 use crate::triage::{Marks, Signature};
@@ -220,13 +220,19 @@ impl Inquiry<'_, '_> {
         let tries = if proof.divergence.mismatch.is_silence() { 1 } else { 2 * ATTEMPTS };
         let runs = std::iter::repeat_n((&proof.trial.scenario, proof.trial.plan.reads), tries);
         let trials = other.run_each(runs, Pace::watching(other.capabilities()))?;
-        let (own, step) =
-            (Marks::of(&proof.trial).0, proof.trial.plan.ops[proof.divergence.seen_at].step);
-        let marks = Vec::from_iter(trials.iter().flatten().map(|trial| Marks::of(trial).0));
-        let is_same = |theirs: &Marks| {
-            own.shifts_from(theirs).iter().all(|shift| own.marks[shift.index].0 != step)
-        };
-        Ok(marks.iter().any(|theirs| is_same(theirs) || *theirs != marks[0]))
+        let (own, verdict) = Marks::of(&proof.trial);
+        let blamed =
+            verdict.divergences.iter().position(|one| one.site() == proof.divergence.site());
+        let Some(blamed) = blamed.map(|index| &own.marks[index]) else { return Ok(false) };
+        // What the other build does elsewhere in the scenario has no bearing.
+        let answers = trials
+            .iter()
+            .flatten()
+            .map(|trial| Marks::of(trial).0.marks.into_iter().find(|mark| mark.is_at(blamed)));
+        let answers = Vec::from_iter(answers);
+        Ok(answers.iter().any(|theirs| {
+            *theirs != answers[0] || theirs.as_ref().is_some_and(|theirs| theirs.is_same(blamed))
+        }))
     }
 }
 
@@ -236,20 +242,8 @@ fn attempts(sighting: &Sighting) -> usize {
 }
 
 impl Found {
-    /// What the step met is mostly chance, and for an exit, so is the step.
     fn intermittent(sighting: &Sighting) -> Found {
-        let mut signature = Signature::of(&sighting.divergence);
-        let actor = match signature.mismatch {
-            Mismatch::Exit(_) => Actor::Housekeeping,
-            _ => sighting.trial.plan.ops[sighting.divergence.answered].act.actor,
-        };
-        if let Place::State(_) = signature.place {
-            signature.place = Place::Reply(String::new());
-        }
-        (signature.trigger, signature.error) = (
-            Trigger { actor, situations: Default::default() },
-            signature.error.filter(|_| signature.place != Place::Connection),
-        );
-        Found::new(sighting, signature).seen_once()
+        Found::new(sighting, Signature::of_one_off(&sighting.divergence, &sighting.trial.plan))
+            .seen_once()
     }
 }

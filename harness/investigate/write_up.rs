@@ -75,7 +75,7 @@ impl Found {
             ends_case,
             is_partial: false,
         };
-        let exit = trial.history.exit().filter(|_| divergence.place == Place::Connection);
+        let exit = if divergence.place == Place::Connection { trial.history.exit() } else { None };
         Found { is_worse: sighting.is_worse, ..Found::of(witness, finding, exit) }
     }
 

@@ -22,6 +22,7 @@ use crate::plan::{Actor, Plan};
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Class {
     /// The server ends, hangs, or sends something that is no reply.
     Crash,

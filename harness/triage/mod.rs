@@ -8,6 +8,7 @@ mod change;
 mod class;
 mod group;
 mod kinship;
+mod mark;
 mod signature;
 mod witness;
 

@@ -6,7 +6,7 @@ use streamcheck_model::{Bug, Situation, Situations};
 
 use super::cause::{is_fatal, is_signal, telling};
 use crate::judge::{Divergence, Mismatch, Place};
-use crate::plan::{Act, Actor, Trigger};
+use crate::plan::{Act, Actor, Plan, Trigger};
 use crate::scenario::Cast;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -25,6 +25,27 @@ impl Signature {
     /// Of a divergence as it was seen, with all that its step met in the trigger.
     pub fn of(divergence: &Divergence) -> Signature {
         Signature::of_act(divergence, &divergence.act)
+    }
+
+    /// Of a divergence that did not happen again. What its step met is mostly chance, and for an exit, so is the step.
+    pub fn of_one_off(divergence: &Divergence, plan: &Plan) -> Signature {
+        let Signature { bug, error, place, mismatch, .. } = Signature::of(divergence);
+        let actor = match mismatch {
+            Mismatch::Exit(_) => Actor::Housekeeping,
+            _ => plan.ops[divergence.answered].act.actor,
+        };
+        let (error, place) = match place {
+            Place::Connection => (None, place),
+            Place::State(_) => (error, Place::Reply(String::new())),
+            _ => (error, place),
+        };
+        Signature {
+            bug,
+            trigger: Trigger { actor, situations: Situations::empty() },
+            error,
+            place,
+            mismatch,
+        }
     }
 
     fn of_act(divergence: &Divergence, act: &Act) -> Signature {

@@ -37,6 +37,11 @@ impl Witness {
         bug.map_or_else(cause, |bug| bug.name().into())
     }
 
+    /// Whether the other is an instance of it. What has happened once is no excuse for what always does.
+    pub fn covers(&self, other: &Witness) -> bool {
+        self.signature.covers(&other.signature) && (other.is_intermittent || !self.is_intermittent)
+    }
+
     pub fn is_long(&self) -> bool {
         self.is_intermittent || self.scenario.steps.len() > MOST_PLAIN_STEPS
     }

@@ -1,8 +1,11 @@
 //! The two gates, on a server that has faults already.
 
-use streamcheck::{Embedded, Plant, Planted, Reply};
+use streamcheck::model::Bug;
+use streamcheck::{Embedded, Line, Plant, Planted, Profile, Reply};
 
 use crate::program::Folder;
+use crate::proxy::Spoil::Replace;
+use crate::proxy::{Rule, always, proxy};
 use crate::{Altered, served};
 
 const SEARCH: &str = "--cases 400 --faults none";
@@ -81,6 +84,58 @@ fn a_recording_of_version_1_still_gates() {
     folder.run(&gate(Old)).expect(0, "No regression");
     let other = served(Planted::new(Embedded::default(), Plant::NoackIgnored));
     folder.run(&format!("check --target {other} --known known.yaml")).expect(1, "NOACK");
+}
+
+#[test]
+fn a_tolerated_bug_that_the_old_build_lacks_is_a_regression() {
+    let profile = Profile::of(Line::Redis74);
+    let new = served(Embedded::imitating(profile, Bug::LagNegativeEntriesread.into()));
+    let arguments = format!("check --target {new} --base {} --seed 1 {SEARCH}", url(Right));
+    Folder::new().run(&arguments).expect(1, "lag-negative-entriesread");
+}
+
+#[test]
+fn an_entry_whose_scenario_goes_on_past_its_fault_is_not_fixed() {
+    let folder = Folder::new();
+    let steps = "[XADD s 1-0 f v, XDEL s 1-0, XLEN s]";
+    folder.write(
+        "known.yaml",
+        format!(
+            "version: 1\ndivergences: [{{name: mine, reason: Mine., scenario: {{steps: {steps}}}}}]"
+        ),
+    );
+    let url = proxy(&[always("XDEL 1-0", Replace(":9\r\n"))], 1 << 16);
+    let update =
+        format!("check --target {url} --known known.yaml --update-known --cases 8 --faults none");
+    folder.run(&update).expect(0, " 0 removed");
+    assert!(folder.read("known.yaml").contains("Mine."));
+}
+
+#[test]
+fn a_fault_that_was_seen_once_excuses_none_that_repeats() {
+    let folder = Folder::new();
+    let once = Rule { words: "XLEN", spoil: Replace(":99\r\n"), nth: Some(1) };
+    let [now_and_then, each_time] =
+        [once, Rule { nth: None, ..once }].map(|rule| proxy(&[rule], 1 << 16));
+    let update = format!(
+        "check --target {now_and_then} --known known.yaml --update-known --cases 8 --faults none"
+    );
+    folder.run(&update).expect(0, "1 added");
+    folder.write("s.txt", "XLEN s");
+    folder.run(&format!("replay --target {each_time} --known known.yaml s.txt")).expect(1, "XLEN");
+}
+
+#[test]
+fn an_update_in_one_protocol_keeps_the_other_and_each_list_has_its_own_recording() {
+    let folder = Folder::new();
+    let update = |list: &str, build, more: &str| {
+        let known = format!("--known {list} --update-known {more}");
+        folder.run(&format!("check --target {} {known}", url(build))).expect(0, "added");
+        folder.read(&format!("{list}.recording.yaml"))
+    };
+    let first = update("known.one", Old, "--seed 1 --cases 384 --faults none");
+    update("known.two", Right, "--cases 8 --faults none");
+    assert!(["--resp 2", "--resp 3"].iter().all(|only| update("known.one", Old, only) == first));
 }
 
 #[test]

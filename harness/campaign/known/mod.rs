@@ -44,8 +44,13 @@ impl Baseline {
         self.recording.iter().flat_map(|recording| &recording.faults)
     }
 
-    /// The faults of the listed entries. One that has been taken off the list is known no longer.
+    /// The listed faults that repeat. The signature of any other is too wide to tell a step by.
     pub fn faults(&self) -> Vec<RecordedFault> {
+        self.all_faults().into_iter().filter(|fault| !fault.witness.is_intermittent).collect()
+    }
+
+    /// The faults of the listed entries. One that has been taken off the list is known no longer.
+    pub fn all_faults(&self) -> Vec<RecordedFault> {
         let derived = unpoisoned(self.derived.lock()).clone().unwrap_or_default();
         self.recorded_faults()
             .filter(|fault| self.entry(&fault.entry).is_some())
@@ -57,9 +62,8 @@ impl Baseline {
 
     /// The entry that has a witness's signature. One that is only a name goes by that name.
     pub fn entry_for(&self, witness: &Witness) -> Option<&KnownEntry> {
-        let faults = self.faults();
-        let covering =
-            faults.iter().find(|fault| fault.witness.signature.covers(&witness.signature));
+        let faults = self.all_faults();
+        let covering = faults.iter().find(|fault| fault.witness.covers(witness));
         let by_name = self.entry(&witness.name()).filter(|entry| {
             entry.scenario.is_none() && faults.iter().all(|fault| fault.entry != entry.name)
         });

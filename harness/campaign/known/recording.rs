@@ -10,7 +10,7 @@ use streamcheck_model::Line;
 use crate::Result;
 use crate::judge::Aspect;
 use crate::plan::Reads;
-use crate::scenario::{Scenario, read_text, scalar};
+use crate::scenario::{Scenario, ScenarioFile, read_text, scalar};
 use crate::triage::{Class, Marks, Signature, Witness};
 use crate::yaml::{Document, Mistake, Node};
 
@@ -51,9 +51,22 @@ struct Traits {
     intermittent: bool,
     ends_case: bool,
     partial: bool,
+    /// Two runs of the witness did not give the same, so it has no marks.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unsteady: bool,
 }
 
 impl RecordedFault {
+    pub fn is_runnable(&self) -> bool {
+        !self.witness.is_intermittent && !self.witness.scenario.steps.is_empty()
+    }
+
+    /// Its witness, which names its protocol only if that is RESP3.
+    pub fn scenario(&self) -> Scenario {
+        let own = &self.witness.scenario;
+        Scenario { protocol: Some(own.protocol.unwrap_or_default()), ..own.clone() }
+    }
+
     pub fn reads(&self) -> Reads {
         Reads::thorough(self.witness.scenario.steps.len())
     }
@@ -69,22 +82,25 @@ impl RecordedFault {
             is_partial,
             ..
         } = self.witness.clone();
-        let traits =
-            Traits { class, harm, intermittent: is_intermittent, ends_case, partial: is_partial };
+        let unsteady = self.is_runnable() && self.marks.is_none();
+        let traits = Traits {
+            class,
+            harm,
+            intermittent: is_intermittent,
+            ends_case,
+            partial: is_partial,
+            unsteady,
+        };
         let head = format!(
             "of: {}\nsignature: {}\ntraits: {}\n",
             scalar(&self.entry),
             json(&signature),
             json(&traits)
         );
-        item(
-            &(head
-                + &self
-                    .marks
-                    .as_ref()
-                    .map(|marks| case_to_yaml(&scenario, marks))
-                    .unwrap_or_default()),
-        )
+        let case = self
+            .is_runnable()
+            .then(|| case_to_yaml(&scenario, &self.marks.clone().unwrap_or_default()));
+        item(&(head + &case.unwrap_or_default()))
     }
 }
 
@@ -113,7 +129,10 @@ fn json(value: &impl Serialize) -> String {
 impl Recording {
     /// `known.yaml` has `known.recording.yaml`.
     pub fn path_beside(list: &Path) -> PathBuf {
-        list.with_extension("recording.yaml")
+        match ScenarioFile::is_yaml(list) {
+            true => list.with_extension("recording.yaml"),
+            false => list.with_added_extension("recording.yaml"),
+        }
     }
 
     pub fn open(list: &Path) -> Result<Option<Recording>> {
@@ -162,8 +181,15 @@ fn parse(text: &str) -> Parsed<Recording> {
             .map(|_| case(node, &["of", "signature", "traits", "wrong"]))
             .transpose()?;
         let (scenario, marks) = shown.map(|case| (case.scenario, case.marks)).unzip();
-        let Traits { class, harm, intermittent: is_intermittent, ends_case, partial: is_partial } =
-            traits;
+        let Traits {
+            class,
+            harm,
+            intermittent: is_intermittent,
+            ends_case,
+            partial: is_partial,
+            unsteady,
+        } = traits;
+        let marks = if unsteady { None } else { marks };
         let witness = Witness {
             signature,
             class,
