@@ -22,8 +22,9 @@
 #![warn(missing_docs)]
 
 // The stages, each of which uses only those above it.
-mod error;
 mod text;
+
+mod error;
 
 mod resp;
 mod yaml;

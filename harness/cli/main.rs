@@ -224,7 +224,7 @@ fn make_folder(folder: &Path) -> Result<()> {
 
 fn finish(report: &Report, folder: Option<&Path>) -> Result<Status> {
     let saved = folder.map_or(Ok(()), |folder| report.save(folder));
-    say(report.to_text(folder.filter(|_| saved.is_ok())));
+    say(report.to_text(if saved.is_ok() { folder } else { None }));
     saved.map(|()| report.status())
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use streamcheck_model::{Bytes, Protocol};
 
-use super::shape::Shape;
+use super::shape::{Shape, Slot};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Script {
@@ -64,19 +64,9 @@ pub enum Part {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Client(pub usize);
 
-/// A command, by its number in the scenario. It shows as the name of the variable for its reply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Slot(pub usize);
-
 impl fmt::Display for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0 == 0 { f.write_str("r") } else { write!(f, "r{}", self.0 + 1) }
-    }
-}
-
-impl fmt::Display for Slot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "reply{}", self.0)
     }
 }
 

@@ -1,11 +1,20 @@
 //! What a test can assert of a reply: that on which the worlds agree.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use itertools::Itertools;
 use streamcheck_model::{Bytes, Expected, Id, Protocol, word};
 
-use super::script::Slot;
+/// A command, by its number in the scenario. It shows as the name of the variable for its reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot(pub usize);
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "reply{}", self.0)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shape {

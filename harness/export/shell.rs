@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::script::{Argument, Move, Part, Script, Slot, Source, indented};
-use super::shape::Shape;
+use super::script::{Argument, Move, Part, Script, Source, indented};
+use super::shape::{Shape, Slot};
 use crate::text::{escape, quote};
 
 const INDENT: &str = "  ";

@@ -118,6 +118,7 @@ pub struct Feature {
 /// Whether a run got to a feature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Reached {
     /// It was switched off, or the server does not allow it.
     Off,

@@ -99,12 +99,12 @@ impl Report {
                 tr { @for client in &clients { th { (client) } } }
                 @for event in &finding.timeline { tr.diverges[event.diverges] {
                     @if event.client.is_none() { td.whole colspan=(clients.len().max(1)) { code { (event.step) } } }
-                    @for client in clients.iter().filter(|_| event.client.is_some()) { td {
-                        @if event.client.as_ref() == Some(client) {
+                    @else { @for client in &clients { td {
+                        @if event.client.as_ref() == Some(*client) {
                             code { (event.step) }
                             @if event.is_command { samp { (event.reply.as_deref().unwrap_or(if event.unread { "left unread" } else { "no reply" })) } }
                         }
-                    } }
+                    } } }
                 } }
             }
             table { @for (label, text) in finding.difference() { tr { th { (label) } td { code { (text) } } } }

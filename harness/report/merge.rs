@@ -84,7 +84,7 @@ impl Report {
         self.coverage.merge(&other.coverage);
         let another_seed = other
             .seed
-            .filter(|_| other.seed != self.seed)
+            .filter(|&seed| Some(seed) != self.seed)
             .map(|seed| format!("A run with the seed {seed} is included."));
         let another_server = (other.server != self.server)
             .then(|| format!("A run on {} is included.", other.server));

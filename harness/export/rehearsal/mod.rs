@@ -11,8 +11,8 @@ use streamcheck_model::{
     Area, Bugs, Bytes, Command, Expected, NodeLimits, Profile, Protocol, Setup, digits, word,
 };
 
-use super::script::{Argument, Client, Move, PAUSE_MS, Part, Script, Slot, Source};
-use super::shape::{Shape, Shaper, ids};
+use super::script::{Argument, Client, Move, PAUSE_MS, Part, Script, Source};
+use super::shape::{Shape, Shaper, Slot, ids};
 use crate::scenario::{Bindings, Bundle, MAIN, Name, Piece, Run, Scenario, Step, Word, turns};
 use orders::{DEPENDS, Order, Possibilities};
 use world::{Replies, World};

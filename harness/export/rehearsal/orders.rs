@@ -8,8 +8,8 @@ use streamcheck_model::syntax::Role;
 use streamcheck_model::{Bytes, Command};
 
 use super::world::{Replies, World};
-use crate::export::script::{Client, Move, Slot, Source};
-use crate::export::shape::{Shape, Shaper};
+use crate::export::script::{Client, Move, Source};
+use crate::export::shape::{Shape, Shaper, Slot};
 
 const MOST_STATES: usize = 20_000;
 /// With more outcomes than this, each reply is checked on its own.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use streamcheck_model::{Answer, Bugs, Bytes, ClientId, Expected, Model, Moment, Setup};
 
-use crate::export::script::{Client, PAUSE_MS, Slot};
+use crate::export::script::{Client, PAUSE_MS};
+use crate::export::shape::Slot;
 use crate::plan::{EPOCH_MS, TIME_OF_DAY_MS};
 
 /// How time passes in a world.

@@ -163,7 +163,8 @@ impl Transcript {
             }
             ["the", "write", "pauses", "at", "byte", at, "of", "that", "command"] => {
                 let run = self.last_run()?;
-                run.split = at.parse().ok().filter(|_| run.bundle == Some(Bundle::Pipeline));
+                run.split =
+                    if run.bundle == Some(Bundle::Pipeline) { at.parse().ok() } else { None };
                 return run.split.map(drop).ok_or(
                     "only a command in one write with others can have a pause, at a byte's number"
                         .into(),
