@@ -111,7 +111,7 @@ fn perform_legs(wires: &mut Wires, lanes: &mut [Lane], mut barriers: &[Barrier])
 
 fn pass(wires: &mut Wires, barrier: Barrier, later: &[Barrier]) -> Result<(), String> {
     match barrier {
-        Barrier::Advance(_, sleep) => std::thread::sleep(sleep),
+        Barrier::Advance(_, sleep) => let_tick(wires, sleep)?,
         Barrier::Recover(kind, _) => {
             wires.shared.clear();
             wires.server.recover(kind)?;
@@ -119,6 +119,19 @@ fn pass(wires: &mut Wires, barrier: Barrier, later: &[Barrier]) -> Result<(), St
             prepare_next_recovery(wires.server, later)?;
         }
     }
+    Ok(())
+}
+
+/// Lets time pass in which the server runs. Its sweeps count ticks, which a server that is starved of
+/// a core misses, so it is made to answer after each tick's worth.
+fn let_tick(wires: &mut Wires, mut left: Duration) -> Result<(), String> {
+    const TICK: Duration = Duration::from_millis(100);
+    while left > TICK && !wires.is_stopped() {
+        std::thread::sleep(TICK);
+        wires.nudge().map_err(|_| "PING got no proper reply while time passed")?;
+        left -= TICK;
+    }
+    std::thread::sleep(left.min(TICK));
     Ok(())
 }
 
