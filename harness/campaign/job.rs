@@ -247,8 +247,14 @@ impl<'a> Job<'a> {
         self.note_incidents();
         while let Some(lead) = campaign.next_lead(is_search_over) {
             let is_inherited = lead.purpose == Purpose::Fault && self.base.is_some();
-            let (started, is_wanted) =
-                (Instant::now(), !is_inherited || self.has_time_for(&lead.sighting));
+            let (started, is_wanted) = (
+                Instant::now(),
+                match lead.purpose {
+                    // A fix fails nothing, so it does not hold up the end.
+                    Purpose::Fix => !campaign.time_left().is_zero(),
+                    _ => !is_inherited || self.has_time_for(&lead.sighting),
+                },
+            );
             let outcome = if is_wanted { self.pursue(&lead) } else { Ok(Situations::all()) };
             let mut ledger = campaign.ledger();
             ledger.leads.give_back(&lead, *outcome.as_ref().unwrap_or(&Situations::all()));

@@ -14,7 +14,7 @@ use super::session::Session;
 use super::steering::detour_around;
 use crate::investigate::{Found, Sighting, unpoisoned};
 use crate::plan::Capabilities;
-use crate::triage::Change;
+use crate::triage::{Change, Signature};
 
 pub struct Campaign<'a> {
     pub session: &'a Session,
@@ -82,7 +82,7 @@ impl<'a> Campaign<'a> {
     }
 
     /// How long the findings in hand may yet take.
-    fn time_left(&self) -> Duration {
+    pub fn time_left(&self) -> Duration {
         match self.search.budget {
             Budget::Time(time) if !self.is_recording.load(Ordering::Relaxed) => {
                 // What an update leaves out would be news to a later search.
@@ -158,7 +158,8 @@ impl<'a> Campaign<'a> {
                 }
             }
             _ => {
-                let is_settled = self.is_settled(&ledger);
+                let is_moot = self.session.base.is_some() && purpose >= Purpose::Fix;
+                let is_settled = is_moot || self.is_settled(&ledger);
                 ledger.leads.add(Lead { purpose, sighting }, is_settled);
             }
         }
@@ -196,6 +197,10 @@ impl<'a> Campaign<'a> {
         // trigger is wide, so it is passed over only in a run that it has failed already.
         if !found.witness.is_intermittent || (repeats > 1 && fails && session.base.is_none()) {
             ledger.learn(purpose, [signature.clone()]);
+            // Where builds are compared, an upstream bug is a divergence like any other.
+            if purpose != Purpose::Fault && signature.bug.is_some() {
+                ledger.learn(purpose, [Signature { bug: None, ..signature.clone() }]);
+            }
             if !matches!(purpose, Purpose::Fault | Purpose::Fix) {
                 ledger.learn(Purpose::Fault, [signature.clone()]);
             }

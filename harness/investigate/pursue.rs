@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use streamcheck_model::Bugs;
+use streamcheck_model::{Bug, Bugs};
 
 use super::inquiry::{Control, Inquiry};
 use super::sighting::Sighting;
@@ -199,19 +199,22 @@ impl Inquiry<'_, '_> {
     }
 
     fn witness(&mut self, proof: &Sighting, is_minimal: bool) -> Halted<Found> {
-        let mut proof = proof.clone();
+        let (mut signature, is_partial) = self.signature(proof)?;
         if !matches!(self.control, Control::None) {
-            let named = self.lab.judge(&proof.trial, self.known, Bugs::all()).divergences;
-            proof.divergence.bug = named
-                .iter()
-                .find(|other| other.site() == proof.divergence.site())
-                .and_then(|other| other.bug);
+            signature.bug = self.upstream_bug_behind(proof);
         }
-        let (signature, is_partial) = self.signature(&proof)?;
-        let mut found = Found::new(&proof, signature);
+        let mut found = Found::new(proof, signature);
         (found.witness.is_partial, found.finding.unshrunk) = (is_partial, !is_minimal);
-        found.is_shared_with_control = self.control_wavers(&proof)?;
+        found.is_shared_with_control = self.control_wavers(proof)?;
         Ok(found)
+    }
+
+    /// Builds are compared by what the model intends, so a divergence has yet to get its bug's name.
+    fn upstream_bug_behind(&self, proof: &Sighting) -> Option<Bug> {
+        let (own, left) =
+            (&proof.divergence, self.lab.judge(&proof.trial, self.known, Bugs::all()).divergences);
+        let same = left.iter().find(|other| other.site() == own.site());
+        same.or(left.iter().rfind(|other| other.bug.is_some() && other.seen_at <= own.seen_at))?.bug
     }
 
     /// Whether the other build, given more chances, does not always do the same.

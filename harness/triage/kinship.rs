@@ -249,7 +249,10 @@ impl<'w> Suspect<'w> {
             && own.place == theirs.place
             && match &own.mismatch {
                 Mismatch::Exit(headline) => other.witness.is_long() || !cause::is_signal(headline),
-                Mismatch::Closed => self.witness.is_intermittent,
+                // Some servers hang up after every error.
+                Mismatch::Closed => {
+                    self.witness.is_intermittent || (own.error.is_some() && theirs.error.is_some())
+                }
                 _ => false,
             }
     }
