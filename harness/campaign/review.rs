@@ -125,8 +125,14 @@ impl<'a> Review<'a> {
                 .is_some_and(|fault| fault.witness.signature.place == Place::Connection);
             let pace = Pace { stepwise: breaks, ..Pace::watching(job.lab.capabilities()) };
             job.lab.is_alone = breaks;
-            let trials =
-                job.lab.run_each(batch.iter().map(|item| (&item.scenario, item.reads)), pace)?;
+            let trials = match &batch[..] {
+                [item] if item.fault.is_some_and(|fault| fault.witness.signature.is_exit()) => {
+                    vec![job.lab.run_crash(&item.scenario, item.reads)?]
+                }
+                _ => {
+                    job.lab.run_each(batch.iter().map(|item| (&item.scenario, item.reads)), pace)?
+                }
+            };
             job.lab.is_alone = false;
             let mut tally = Tally::default();
             for (item, trial) in batch.iter().zip(trials) {

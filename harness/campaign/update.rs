@@ -19,7 +19,7 @@ use crate::report::Report;
 use crate::run::Pace;
 use crate::scenario::{Scenario, replace_file};
 use crate::text::counted;
-use crate::triage::{Change, Marks, group};
+use crate::triage::{Change, Marks, Signature, group};
 
 /// A new recording leaves room for later faults, and for what fixes let a search reach.
 const FIRST_BYTES: usize = 900_000;
@@ -92,10 +92,16 @@ fn recording(review: &Review, job: &mut Job, mut faults: Vec<RecordedFault>) -> 
         .map(|case| (case.scenario.clone(), Some(case.marks.clone())));
     let mut cases = kept.chain(new.into_iter().map(|scenario| (scenario, None))).collect_vec();
 
+    let crashes = faults
+        .iter()
+        .map(|fault| fault.witness.signature.clone())
+        .filter(Signature::is_exit)
+        .collect_vec();
     let witnesses = faults.iter_mut().filter(|fault| fault.is_runnable()).map(|fault| Take {
         scenario: fault.scenario(),
         reads: fault.reads(),
         breaks: fault.witness.signature.place == Place::Connection,
+        is_exit: fault.witness.signature.is_exit(),
         marks: &mut fault.marks,
     });
     let due = cases.iter_mut().filter(|(_, marks)| has_changed || marks.is_none());
@@ -103,9 +109,18 @@ fn recording(review: &Review, job: &mut Job, mut faults: Vec<RecordedFault>) -> 
         scenario: scenario.clone(),
         reads: Reads::CLOSE,
         breaks: false,
+        is_exit: false,
         marks,
     });
-    renew(job, witnesses.chain(due).collect());
+    // A step that ends the server now and then would make any verdict one of chance.
+    let is_risky = |take: &Take| {
+        let plan = job.lab.case(take.scenario.clone(), Reads::AroundLast(None)).map(|case| case.1);
+        let mut ops = plan.iter().flat_map(|plan| &plan.ops);
+        !take.is_exit && ops.any(|op| crashes.iter().any(|crash| crash.is_pulled_by(&op.act)))
+    };
+    let (risky, safe): (Vec<_>, Vec<_>) = witnesses.chain(due).partition(is_risky);
+    risky.into_iter().for_each(|take| *take.marks = None);
+    renew(job, safe);
     let cases = cases.into_iter().filter_map(|(scenario, marks)| {
         let marks = marks.filter(|marks| marks.steps >= scenario.steps.len())?;
         Some(RecordedCase { scenario, marks })
@@ -193,6 +208,7 @@ struct Take<'a> {
     reads: Reads,
     /// It breaks the connection or the server, and so runs alone.
     breaks: bool,
+    is_exit: bool,
     marks: &'a mut Option<Marks>,
 }
 
@@ -209,8 +225,13 @@ fn renew(first: &mut Job, takes: Vec<Take>) {
         while let Some(batch) = { unpoisoned(batches.lock()).pop() } {
             lab.is_alone = batch[0].breaks;
             let pace = Pace { stepwise: lab.is_alone, ..Pace::watching(lab.capabilities()) };
-            let runs = || batch.iter().map(|take| (&take.scenario, take.reads));
-            let (one, other) = (lab.run_each(runs(), pace)?, lab.run_each(runs(), pace)?);
+            let mut run = || match &*batch {
+                [take] if take.is_exit => {
+                    lab.run_crash(&take.scenario, take.reads).map(|trial| vec![trial])
+                }
+                _ => lab.run_each(batch.iter().map(|take| (&take.scenario, take.reads)), pace),
+            };
+            let (one, other) = (run()?, run()?);
             for (take, trials) in batch.iter_mut().zip(one.into_iter().zip(other)) {
                 let (Some(one), Some(other)) = trials else { continue };
                 let new = Marks::of(&one).0.common(&Marks::of(&other).0);

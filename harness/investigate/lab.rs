@@ -11,7 +11,7 @@ use crate::Result;
 use crate::history::Trial;
 use crate::judge::{Divergence, Mismatch, Place, Verdict, judge_with_upstream_bugs};
 use crate::plan::{Capabilities, Op, Plan, Reads};
-use crate::run::{Case, Halted, Pace, Runner};
+use crate::run::{Case, Halt, Halted, Pace, Runner};
 use crate::scenario::Scenario;
 use crate::server::{Incident, Server};
 use crate::triage::Signature;
@@ -148,6 +148,30 @@ impl<'b> Lab<'b> {
             .into_iter()
             .map(|is_planned| if is_planned { trials.next() } else { None })
             .collect())
+    }
+
+    /// Runs the witness of a crash. One that strays in memory ends a new server most surely, and
+    /// spoils one that it does not end.
+    pub fn run_crash(&mut self, witness: &Scenario, reads: Reads) -> Halted<Option<Arc<Trial>>> {
+        let pace = Pace { stepwise: true, ..Pace::watching(self.capabilities()) };
+        self.start_afresh()?;
+        self.is_alone = true;
+        let trial = self.run_one(witness, reads, pace);
+        self.is_alone = false;
+        if trial
+            .as_ref()
+            .is_ok_and(|trial| trial.iter().all(|trial| trial.history.exit().is_none()))
+        {
+            self.start_afresh()?;
+        }
+        trial
+    }
+
+    fn start_afresh(&mut self) -> Halted<()> {
+        if self.capabilities().is_borrowed {
+            return Ok(());
+        }
+        self.server().revive().map_err(|cause| Halt::Down(cause, Vec::new()))
     }
 
     pub fn run_one(

@@ -98,6 +98,11 @@ impl Mark {
         let is_of_type = [self, other].iter().any(|mark| mark.kind == "type");
         let is_within = match (&self.site, &other.site) {
             (Site::Reply(outer), Site::Reply(inner)) => inner.starts_with(outer) && !is_of_type,
+            // A consumer that is missing has no times and no count.
+            (Site::State, Site::State) => {
+                self.aspect == Some(Aspect::Consumers)
+                    && matches!(other.aspect, Some(Aspect::ConsumerTimes | Aspect::ConsumerPending))
+            }
             (Site::Reply(own), Site::Connection) => own.starts_with(OWN_REPLY),
             _ => false,
         };

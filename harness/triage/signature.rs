@@ -85,6 +85,12 @@ impl Signature {
             (Mismatch::Wording, _) => is_alike && self.error == other.error,
             // An assertion or a panic names its own place in the code.
             (Mismatch::Exit(headline), _) if !is_signal(headline) => is_alike,
+            // Which signal a stray access ends in is chance.
+            (Mismatch::Exit(_), _) => {
+                matches!(&other.mismatch, Mismatch::Exit(headline) if is_signal(headline))
+                    && is_triggered
+                    && (self.error.is_none() || self.error == other.error)
+            }
             (_, Place::Connection) => {
                 is_alike && is_triggered && (self.error.is_none() || self.error == other.error)
             }
@@ -102,6 +108,10 @@ impl Signature {
     pub fn is_pulled_by(&self, act: &Act) -> bool {
         self.trigger.includes(act.trigger())
             && self.error.as_deref().is_none_or(|error| act.error == Some(error))
+    }
+
+    pub fn is_exit(&self) -> bool {
+        matches!(self.mismatch, Mismatch::Exit(_))
     }
 
     pub fn can_leave_state(&self) -> bool {
