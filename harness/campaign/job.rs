@@ -10,7 +10,7 @@ use streamcheck_model::{Bugs, Situations};
 use super::base::Comparison;
 use super::known::Corpus;
 use super::leads::{Lead, Purpose};
-use super::races::Races;
+use super::racing::Races;
 use super::shared::Campaign;
 use super::steering::too_costly;
 use crate::Result;

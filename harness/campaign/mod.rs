@@ -12,6 +12,7 @@ mod known;
 mod leads;
 mod ledger;
 mod races;
+mod racing;
 mod record;
 mod rejudge;
 mod replay;

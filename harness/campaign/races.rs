@@ -19,16 +19,7 @@ use crate::scenario::Scenario;
 
 /// Each job hands no more of these to the sequential search, which mostly has their faults already.
 const MOST_LESSONS: usize = 40;
-const LONGEST_HUNT: Duration = Duration::from_millis(200);
-
-/// What one job has done about races.
-#[derive(Default)]
-pub struct Races {
-    spent: Duration,
-    generated: u64,
-    /// Orders of races that went wrong in turns.
-    lessons: Vec<Scenario>,
-}
+const LONGEST_HUNT: Duration = Duration::from_millis(500);
 
 impl Campaign<'_> {
     /// The part of each job's time that goes to races, with their shrinking.
@@ -107,9 +98,8 @@ impl Job<'_> {
             else {
                 continue;
             };
-            // Many races get a few tries each at first, which is all that a gross fault needs.
-            let (mut contest, tries) =
-                (Contest::new(program, &arena), (races.generated / 2).clamp(8, 256));
+            let tries = races.tries_for(&program, &arena);
+            let mut contest = Contest::new(program, &arena);
             let upset = contest.hunt(
                 &mut arena,
                 tries,

@@ -14,7 +14,7 @@ use crate::Result;
 use crate::generate::BATCH;
 use crate::history::Trial;
 use crate::investigate::{Control, Found, Inquiry, Lab, Sighting};
-use crate::judge::{Mismatch, Verdict, broken_pins};
+use crate::judge::{Divergence, Mismatch, Place, Verdict, broken_pins};
 use crate::plan::{Capabilities, Plan, Reads, Unrunnable};
 use crate::race::{Arena, Contest, Program, Pursuit};
 use crate::report::{Outcome, Replayed, Report, Tally};
@@ -289,10 +289,15 @@ impl Replay<'_> {
             .take(MOST_FINDINGS)
             .any(Sighting::may_be_lateness)
         {
-            let proofs = Sighting::news(&trial, &verdict, &[])
-                .into_iter()
-                .take_while(|one| !one.may_be_lateness());
-            self.look_into(file, proofs.collect(), found)?;
+            // Lateness can spoil any later value, but neither the form of a reply nor a connection.
+            let (mut proofs, mut is_in_doubt) = (Sighting::news(&trial, &verdict, &[]), false);
+            proofs.retain(|one| {
+                let is_late = one.may_be_lateness();
+                is_in_doubt |= is_late;
+                let Divergence { mismatch, place, .. } = &one.divergence;
+                !is_in_doubt || (!is_late && (mismatch.is_of_form() || *place == Place::Connection))
+            });
+            self.look_into(file, proofs, found)?;
             let pace = Pace::leisurely(self.lab.capabilities());
             trial = self.lab.run_one(&trial.scenario, trial.plan.reads, pace)?.unwrap_or(trial);
             verdict = self.judge(&trial);

@@ -14,7 +14,10 @@ use crate::plan::Capabilities;
 use crate::run::{Halted, Pace};
 
 /// A heat should take about this long, so that a slow server does not overrun the budget.
-const HEAT_TIME: Duration = Duration::from_millis(20);
+const HEAT_TIME: Duration = Duration::from_millis(40);
+/// With fewer, connecting and setting up would take most of the time.
+const FEWEST_OPS_IN_HEAT: usize = 800;
+const MOST_OPS_IN_HEAT: usize = 6400;
 const MOST_TRIES_IN_HEAT: usize = 256;
 const MOST_HELD_CONNECTIONS: usize = 32;
 
@@ -22,7 +25,7 @@ pub struct Arena<'l, 'b> {
     pub lab: &'l mut Lab<'b>,
     pub(super) dice: Dice,
     /// The latest race that was sent in turns went wrong in them.
-    pub(super) errs_in_turns: bool,
+    pub errs_in_turns: bool,
     ops_in_heat: usize,
 }
 
@@ -35,7 +38,12 @@ pub enum Patience {
 
 impl<'l, 'b> Arena<'l, 'b> {
     pub fn new(lab: &'l mut Lab<'b>, seed: u64) -> Arena<'l, 'b> {
-        Arena { lab, dice: Dice::new(seed, u64::MAX), errs_in_turns: false, ops_in_heat: 600 }
+        Arena {
+            lab,
+            dice: Dice::new(seed, u64::MAX),
+            errs_in_turns: false,
+            ops_in_heat: 2 * FEWEST_OPS_IN_HEAT,
+        }
     }
 
     /// Whether two commands can be under way at once. In this process, a backend has to allow that.
@@ -121,8 +129,8 @@ impl<'l, 'b> Arena<'l, 'b> {
         let ops = schedules.len() * program.ops.len();
         self.ops_in_heat = match took {
             _ if 2 * ops < self.ops_in_heat => self.ops_in_heat,
-            took if took < HEAT_TIME => (2 * self.ops_in_heat).min(4000),
-            took if took > 5 * HEAT_TIME => (self.ops_in_heat / 2).max(150),
+            took if took < HEAT_TIME => (2 * self.ops_in_heat).min(MOST_OPS_IN_HEAT),
+            took if took > 5 * HEAT_TIME => (self.ops_in_heat / 2).max(FEWEST_OPS_IN_HEAT),
             _ => self.ops_in_heat,
         };
         let judged = histories.into_iter().zip(verdicts).enumerate().filter_map(

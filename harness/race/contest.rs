@@ -43,7 +43,7 @@ pub struct Contest {
     doubt: Option<&'static str>,
     excuses: Excuses,
     /// The server breaks in turns too, or is so wrong in them that nothing is to be learned from racing.
-    is_void: bool,
+    pub(super) is_void: bool,
     has_taken_turns: bool,
     /// For each op, whether some try came to it, and to its reply if that is pinned.
     is_reached: Vec<bool>,
@@ -104,8 +104,11 @@ impl Contest {
         let (program, mut upsets) = (self.program.clone(), Vec::new());
         let schedules =
             vec![&program.stages[..]; most.min(arena.heat_size(&program) as u64) as usize];
-        for (_, history, verdict) in arena.heat(&program, &self.excuses, &schedules, patience)? {
-            self.rate.tries += 1;
+        for (index, history, verdict) in
+            arena.heat(&program, &self.excuses, &schedules, patience)?
+        {
+            // The tries before one that breaks a connection have raced too, and did not break it.
+            self.rate.tries += if history.is_broken() { index as u64 + 1 } else { 1 };
             self.note_reached(&history);
             upsets.extend(self.upset(history, verdict));
         }

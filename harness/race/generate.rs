@@ -9,6 +9,7 @@ use super::rehearsal::Rehearsal;
 use crate::generate::case::Case;
 use crate::generate::mix::Move;
 use crate::generate::{Disruption, Generator};
+use crate::plan::Reads;
 use crate::scenario::{MAIN, Name, Race, Run, Step, Word};
 
 /// What a racer may do, with its weight. Commands that consumers and producers send all day are the likeliest.
@@ -108,7 +109,9 @@ fn racers(case: &mut Case) -> Option<Race> {
     // Long bursts overlap far more often than single commands do, but have many more orders.
     let length =
         case.dice.weighted(&[(5, 1), (2, 2), (2, 4), (2, 8), (usize::from(count == 2), 20)]);
-    let (mut runs, mut first) = (Vec::new(), None);
+    let watcher = if length <= 4 && case.dice.percent(45) { watcher(case) } else { None };
+    let mut runs = watcher.unwrap_or_default();
+    let (count, mut first) = (count - usize::from(!runs.is_empty()), None);
     for number in 1..=count {
         let own = match first {
             Some(habit) if case.dice.one_in(5) => habit,
@@ -125,6 +128,15 @@ fn racers(case: &mut Case) -> Option<Race> {
         );
     }
     Some(Race::between(runs))
+}
+
+/// A racer that looks at the key in one way, again and again, so that it sees any write half done.
+fn watcher(case: &mut Case) -> Option<Vec<Run>> {
+    let key = &case.mix.keys[0];
+    let reads =
+        Reads::Dense.of_key(key, case.planner.model().keyspace().get(key), case.generator.server);
+    let run = Run { client: "watcher".into(), ..Run::of(case.dice.pick(&reads).1)? };
+    Some(vec![run; case.dice.pick(&[3, 4, 6])])
 }
 
 /// What one racer sends, with its two habits in turn. Blocking, or crashing, is the last that it does.

@@ -25,6 +25,7 @@ const MOST_REPLY_BYTES: usize = 64 << 20;
 const GRACE: Duration = Duration::from_millis(5);
 /// A longer timeout is not waited out.
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(1);
+const USUAL_CONNECTIONS: usize = 5;
 const GLANCE: Duration = Duration::from_millis(20);
 
 /// A try, and an op of it.
@@ -147,6 +148,14 @@ impl<'a> Heat<'a> {
 
     fn run_stages(&mut self, schedules: &[&[Stage]]) -> Result<(), Stop> {
         let ops = &self.program.ops;
+        // Opened together, they cost one round trip.
+        let wanted = self
+            .program
+            .private
+            .len()
+            .min(self.server.capabilities.most_connections)
+            .min(USUAL_CONNECTIONS);
+        self.server.reserve(self.program.protocol(), wanted).map_err(|_| Break::Closed)?;
         for depth in 0..schedules.iter().map(|stages| stages.len()).max().unwrap_or(0) {
             let stages = (0..)
                 .zip(schedules)
@@ -293,7 +302,11 @@ impl<'a> Heat<'a> {
         } else {
             250 * self.dice.magnitude(9)
         });
-        offset += timeout.filter(|_| self.dice.percent(70)).unwrap_or_default();
+        if let Some(timeout) = timeout
+            && self.dice.percent(70)
+        {
+            offset += timeout;
+        }
         // Sleeping is far too coarse for the last of it.
         std::thread::sleep(offset.saturating_sub(Duration::from_micros(200)));
         while started.elapsed() < offset {

@@ -251,7 +251,9 @@ impl<'a> Search<'a> {
             };
             let fits = self.make(&mut state, chosen);
             has_turned_back |= !fits && rest.is_none();
-            forks.extend(rest.into_iter().filter(|_| !(fits && is_final)));
+            if !(fits && is_final) {
+                forks.extend(rest);
+            }
             reached = fits.then_some(state);
         }
         Verdict::Undecided("the search for an order ran out of its bound")

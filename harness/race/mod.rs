@@ -33,3 +33,6 @@ pub use generate::generate;
 pub use program::Program;
 pub use pursue::Pursuit;
 pub use write_up::witness;
+
+#[cfg(test)]
+mod tests;

@@ -151,6 +151,10 @@ impl Program {
         self.case.1.setting.protocol
     }
 
+    pub fn may_block(&self) -> bool {
+        self.ops.iter().filter_map(Op::send).any(|send| send.may_block)
+    }
+
     /// How many connections one try may hold on to.
     pub fn private_connections(&self) -> usize {
         self.private.iter().filter(|&&is_private| is_private).count()

@@ -40,7 +40,15 @@ impl Pursuit<'_, '_, '_> {
     }
 
     /// A finding, unless the server does the same with no racing.
-    pub fn pursue(&mut self, first: &mut Contest, upset: Upset) -> Halted<Option<Found>> {
+    pub fn pursue(&mut self, contest: &mut Contest, upset: Upset) -> Halted<Option<Found>> {
+        // On a shared server, another job's crash breaks these connections too.
+        self.arena.lab.is_alone = upset.history.is_broken();
+        let found = self.look_into(contest, upset);
+        self.arena.lab.is_alone = false;
+        found
+    }
+
+    fn look_into(&mut self, first: &mut Contest, upset: Upset) -> Halted<Option<Found>> {
         let started = Instant::now();
         let Some(upset) = first.screen(self.arena, upset)? else { return Ok(None) };
         let (smaller, is_minimal) = match self.time {
@@ -96,7 +104,12 @@ impl Pursuit<'_, '_, '_> {
         }
         let time = self.time.map_or(TIME_FOR_TURNS, |time| time / 8);
         let upset = contest.insist(self.arena, upset, time, self.time.is_none())?;
-        Ok(upset.map(|upset| write_up(&contest.program, &upset, contest.rate)))
+        let Some(upset) = upset else { return Ok(None) };
+        let mut found = write_up(&contest.program, &upset, contest.rate);
+        let is_shared = self.arena.lab.build.target.is_shared();
+        found.witness.is_intermittent =
+            is_shared && upset.history.is_broken() && contest.rate.wrong_heats == 1;
+        Ok(Some(found))
     }
 
     fn measure(&mut self, contest: &mut Contest, wrong_heats: u64, time: Duration) -> Halted<()> {
@@ -119,11 +132,14 @@ impl Pursuit<'_, '_, '_> {
             return Ok((Change::Changed, found));
         };
         let (until, mut has_shown) = (Instant::now() + LONGEST, false);
-        while ours.rate.wrong_heats + theirs.rate.wrong_heats < 2 * ENOUGH_HEATS
-            && Instant::now() < until
+        let goes_on = |contest: &Contest| !contest.is_void && Instant::now() < until;
+        while ours.rate.wrong_heats < ENOUGH_HEATS + 2
+            && theirs.rate.wrong_heats < 2
+            && goes_on(&ours)
+            && goes_on(&theirs)
         {
             ours.race(self.arena, u64::MAX, Patience::Hasty)?;
-            while theirs.rate.tries < ours.rate.tries && Instant::now() < until {
+            while theirs.rate.tries < ours.rate.tries && goes_on(&theirs) {
                 // One silence that was only slowness must not pass for the old build's fault.
                 let patience = if has_shown { Patience::Hasty } else { Patience::Full };
                 let upset = theirs.race(old, ours.rate.tries - theirs.rate.tries, patience)?;

@@ -16,6 +16,7 @@ use crate::triage::{Class, Signature, Witness};
 
 /// A report shows no more of a long scenario's end.
 const MOST_EVENTS: usize = 60;
+const MOST_COMMANDS_IN_NAME: usize = 3;
 
 /// The ways to go wrong that are told apart while a race is shrunk.
 #[derive(PartialEq)]
@@ -121,7 +122,7 @@ pub fn write_up(program: &Program, upset: &Upset, rate: Rate) -> Found {
         .skip(steps.len().saturating_sub(MOST_EVENTS))
         .map(step_event)
         .collect();
-    let finding = Finding {
+    let mut finding = Finding {
         command: program.ops[objection.op]
             .send()
             .map(|send| send.run.to_string())
@@ -150,6 +151,11 @@ pub fn write_up(program: &Program, upset: &Upset, rate: Rate) -> Found {
         tries: Some(rate.tries_to_show()),
         ..program.scenario().clone()
     };
+    // Which further commands are left in a race is mostly chance, and would make a new name each time.
+    if scenario.cast().size() > MOST_COMMANDS_IN_NAME {
+        finding.name =
+            format!("race-of-many-commands{}", if class == Class::Crash { "-crash" } else { "" });
+    }
     let witness = Witness { class, ..witness(scenario, difference.mismatch.clone()) };
     Found::of(witness, finding, history.exit())
 }

@@ -4,7 +4,6 @@ use enumset::EnumSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::RaceEvidence;
 use crate::judge::Aspect;
 use crate::triage::{Change, Class};
 
@@ -80,7 +79,7 @@ pub struct Finding {
     /// The file with the last output of a server that crashed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
-    /// For a race, its rate and the try that went wrong. The timeline then has only the set-up.
+    /// For a race, its rate and the try that went wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub race: Option<RaceEvidence>,
     #[serde(skip)]
@@ -117,6 +116,35 @@ pub struct Event {
     pub reply: Option<String>,
     /// This is the step whose reply differs.
     pub diverges: bool,
+}
+
+/// One try of a race that no order of its commands explains.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RaceEvidence {
+    /// How many tries went wrong.
+    pub wrong: u64,
+    /// How many were run.
+    pub tries: u64,
+    /// Under `--base`, the same two for the new build and for the old, run in turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compared: Option<[(u64, u64); 2]>,
+    /// The commands from the race on, in the order in which they were sent.
+    pub calls: Vec<RaceCall>,
+}
+
+/// A command in a race. Its times count the sends and replies that came before.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RaceCall {
+    /// Who sent what, and the reply.
+    pub event: Event,
+    /// When it was sent.
+    pub sent: usize,
+    /// When its reply had arrived, if one did.
+    pub answered: Option<usize>,
+    /// Its place, from 1, in the longest order that works.
+    pub place: Option<usize>,
 }
 
 /// The first rows of the pending entries lists, before and after a step.

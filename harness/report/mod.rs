@@ -26,8 +26,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use coverage::{CommandCoverage, Coverage, Feature, Reached, Tally};
-pub use finding::{Event, Finding, PendingLists, PendingRow, Variant};
-pub use race::{RaceCall, RaceCounts, RaceEvidence};
+pub use finding::{Event, Finding, PendingLists, PendingRow, RaceCall, RaceEvidence, Variant};
+pub use race::RaceCounts;
 
 use crate::Result;
 use crate::generate::Disruption;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::finding::{Event, Finding};
+use super::finding::{Finding, RaceCall, RaceEvidence};
 use crate::text::{abridge, counted};
 
 /// A terminal shows this many calls of a longer race.
@@ -17,35 +17,6 @@ pub struct RaceCounts {
     pub tries: u64,
     /// Those among them that could be neither explained nor refused.
     pub undecided: u64,
-}
-
-/// One try of a race that no order of its commands explains.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RaceEvidence {
-    /// How many tries went wrong.
-    pub wrong: u64,
-    /// How many were run.
-    pub tries: u64,
-    /// Under `--base`, the same two for the new build and for the old, run in turn.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub compared: Option<[(u64, u64); 2]>,
-    /// The commands from the race on, in the order in which they were sent.
-    pub calls: Vec<RaceCall>,
-}
-
-/// A command in a race. Its times count the sends and replies that came before.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RaceCall {
-    /// Who sent what, and the reply.
-    pub event: Event,
-    /// When it was sent.
-    pub sent: usize,
-    /// When its reply had arrived, if one did.
-    pub answered: Option<usize>,
-    /// Its place, from 1, in the longest order that works.
-    pub place: Option<usize>,
 }
 
 impl RaceCounts {

@@ -47,6 +47,11 @@ impl Cast {
         pairs_off(&self.0, &other.0.iter().collect_vec())
     }
 
+    /// How many commands there are, over all the racers.
+    pub fn size(&self) -> usize {
+        self.0.iter().map(BTreeSet::len).sum()
+    }
+
     /// Such as `XACK against XCLAIM and XDEL`, with another word for `against`.
     pub fn describe(&self, against: &str) -> String {
         self.0.iter().map(|commands| commands.iter().join(" and ")).join(&format!(" {against} "))

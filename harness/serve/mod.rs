@@ -2,10 +2,12 @@
 
 mod embedded;
 mod housekeeping;
+mod plant;
 mod planted;
 mod planted_races;
 mod socket;
 
 pub use embedded::Embedded;
-pub use planted::{Plant, Planted};
+pub use plant::Plant;
+pub use planted::Planted;
 pub use socket::serve;

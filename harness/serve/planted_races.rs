@@ -7,8 +7,8 @@ use std::time::Duration;
 use streamcheck_model::syntax::Role;
 use streamcheck_model::{Bytes, ClientId, Command, Group, Id, Model, Moment, Reply, Stream, word};
 
-use super::planted::SABOTEUR;
-use super::{Embedded, Plant};
+use super::Embedded;
+use super::plant::{Plant, SABOTEUR};
 use crate::server::Backend;
 
 /// A command on its way through a server that does not hold its lock for long enough.

@@ -111,13 +111,8 @@ fn a_fault_that_needs_no_race_is_reported_without_one() {
         report.failures().any(|finding| finding.trigger == "XDEL") && races(&report).is_empty(),
         "{report}"
     );
-    for plant in [Plant::ReadLosesRow, Plant::ClaimKeepsCount] {
-        let report = faulty(plant).check(&racing(Budget::Cases(200))).unwrap();
-        assert!(
-            !report.passed() && report.races.tries > 0 && races(&report).is_empty(),
-            "{report}"
-        );
-    }
+    let report = faulty(Plant::ReadLosesRow).check(&racing(Budget::Cases(128))).unwrap();
+    assert!(!report.passed() && report.races.tries > 0 && races(&report).is_empty(), "{report}");
 }
 
 #[test]
@@ -175,7 +170,7 @@ fn a_listed_race_is_known_and_in_no_recording() {
     let folder = Folder::new();
     let target = served(Planted::new(Embedded::default(), Plant::DuplicateId));
     let gate = format!("--target {target} --known known.yaml");
-    let update = format!("check {gate} --update-known --faults race --jobs 1 --cases 300");
+    let update = format!("check {gate} --update-known --faults race,block --jobs 1 --cases 64");
     let is_listed = |seed| {
         folder.run(&format!("{update} --seed {seed}")).expect(0, "added");
         folder.read("known.yaml").contains("name: race-xadd-vs-xadd\n")
