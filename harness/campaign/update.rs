@@ -43,9 +43,8 @@ pub fn update(review: &Review, job: &mut Job, report: &mut Report) -> Result<()>
     report.fixed.retain(|name| !names.contains(name));
     // Reasons may have been typed in while the search ran.
     let path = baseline.list.path();
-    let current = KnownFile::open(path, true)?;
+    KnownFile::open(path, true)?.update(&report.fixed, &new_entries)?;
     replace_file(&Recording::path_beside(path), &recording.to_yaml())?;
-    current.update(&report.fixed, &new_entries)?;
     let added = new_entries.iter().filter(|entry| baseline.entry(&entry.name).is_none()).count();
     let (removed, cases) = (report.fixed.len(), counted(recording.cases.len(), "case"));
     report.notes.push(format!(
@@ -189,9 +188,9 @@ fn faults(review: &Review, job: &Job, fixed: &[String]) -> (Vec<RecordedFault>, 
                 Scenario { about: Some(format!("{summary}.")), ..fault.witness.scenario.clone() };
             let is_own = baseline.entry(&fault.entry).is_some_and(|entry| entry.scenario.is_some())
                 && baseline.recorded_faults().all(|old| old.entry != fault.entry);
+            // Shrinking leaves traces that a file does not hold, such as a link to a step that is gone.
             let scenario =
-                (!fault.witness.is_intermittent && !is_own && !scenario.steps.is_empty())
-                    .then_some(scenario);
+                if fault.is_runnable() && !is_own { scenario.to_yaml().parse().ok() } else { None };
             KnownEntry {
                 name: fault.entry.clone(),
                 reason: format!("Not reviewed yet. {summary}."),
