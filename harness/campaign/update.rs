@@ -111,11 +111,13 @@ fn recording(review: &Review, job: &mut Job, mut faults: Vec<RecordedFault>) -> 
         is_exit: false,
         marks,
     });
-    // A step that ends the server now and then would make any verdict one of chance.
+    // A short timeout, or a step that ends the server now and then, would make any verdict one of chance.
     let is_risky = |take: &Take| {
         let plan = job.lab.case(take.scenario.clone(), Reads::AroundLast(None)).map(|case| case.1);
         let mut ops = plan.iter().flat_map(|plan| &plan.ops);
-        !take.is_exit && ops.any(|op| crashes.iter().any(|crash| crash.is_pulled_by(&op.act)))
+        plan.as_ref().is_some_and(|plan| job.lab.is_up_to_chance(plan))
+            || (!take.is_exit
+                && ops.any(|op| crashes.iter().any(|crash| crash.is_pulled_by(&op.act))))
     };
     let (risky, safe): (Vec<_>, Vec<_>) = witnesses.chain(due).partition(is_risky);
     risky.into_iter().for_each(|take| *take.marks = None);

@@ -10,7 +10,7 @@ use super::build::{Build, unpoisoned};
 use crate::Result;
 use crate::history::Trial;
 use crate::judge::{Divergence, Mismatch, Place, Verdict, judge_with_upstream_bugs};
-use crate::plan::{Capabilities, Op, Plan, Reads};
+use crate::plan::{Actor, Capabilities, Op, Plan, Reads};
 use crate::run::{Case, Halt, Halted, Pace, Runner};
 use crate::scenario::Scenario;
 use crate::server::{Incident, Server};
@@ -77,9 +77,10 @@ impl<'b> Lab<'b> {
         work(&mut Runner { server: self.server(), stop, pace, is_foregone: &is_foregone })
     }
 
-    /// Whether a reader's timeout is so short that chance decides if the next step finds it waiting.
+    /// Whether a reader's timeout is so short that chance decides whether it is still waiting at
+    /// the next step, or at the end.
     pub fn is_up_to_chance(&self, plan: &Plan) -> bool {
-        const SAFE_MS: i64 = 500;
+        const SAFE_MS: i64 = 10_000;
         let is_brief = |op: &Op| {
             let words = op.send().map(|send| &send.run.words[..]).unwrap_or_default();
             let mut timeouts = words.iter().tuple_windows().filter(|(name, _)| name.is("BLOCK"));
@@ -87,12 +88,16 @@ impl<'b> Lab<'b> {
                 ms.text().and_then(|ms| integer(ms)).is_some_and(|ms| (1..SAFE_MS).contains(&ms))
             })
         };
-        let mut steps = plan.ops.iter().filter(|op| !op.is_read_back()).tuple_windows();
+        let steps = plan.ops.iter().filter(|op| !op.is_read_back());
+        let next_steps = steps.clone().skip(1).map(Some).chain([None]);
+        let is_waited_out = |next: Option<&Op>| {
+            next.is_some_and(|next| next.act.actor == Actor::Advance && next.wakes)
+        };
         !self.capabilities().virtual_timers
-            && steps.any(|(op, next)| {
+            && steps.zip(next_steps).any(|(op, next)| {
                 op.act.situations.contains(Situation::Blocked)
                     && is_brief(op)
-                    && next.send().is_some()
+                    && !is_waited_out(next)
             })
     }
 
