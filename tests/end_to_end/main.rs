@@ -10,6 +10,7 @@ mod docs;
 mod exports;
 mod files;
 mod hostile;
+mod layers;
 mod planted;
 mod proxy;
 mod races;
