@@ -148,10 +148,17 @@ impl Session {
         {
             ledger.found.retain(|found| !(closes(found) && found.witness.is_intermittent));
         }
-        let Ledger { found, shown_by_base, .. } = ledger;
+        let Ledger { found, fixes, shown_by_base, .. } = ledger;
+        // Where the old build crashes or wavers too, one history cannot tell which build is the worse.
+        let is_base_unsteady = shown_by_base
+            .iter()
+            .any(|(_, _, mismatch)| matches!(mismatch, Mismatch::Exit(_)))
+            || fixes.iter().any(|fix| fix.witness.is_intermittent || fix.is_shared_with_control);
         for found in found.iter_mut().filter(|found| found.witness.is_intermittent) {
             if shown_by_base.contains(&way_of(&found.witness.signature)) {
                 found.finding.change = Some(Change::Inherited);
+            } else if is_base_unsteady && found.finding.change != Some(Change::Inherited) {
+                (found.finding.change, found.is_worse) = (Some(Change::Changed), false);
             }
         }
     }
