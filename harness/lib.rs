@@ -63,7 +63,7 @@ pub use streamcheck_model::{Bytes, ClientId, Line, Profile, Protocol, Reply};
 pub use campaign::{Budget, Options, Progress, Recorded, Search, Session, Shard, judge_history};
 pub use error::{Error, Result};
 pub use export::{Export, Language, export};
-pub use generate::Disruption;
+pub use generate::{Disruption, Disruptions};
 pub use net::TlsFiles;
 pub use report::{
     CommandCoverage, Coverage, Event, Feature, Finding, Outcome, PendingLists, PendingRow,

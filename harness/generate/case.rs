@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use streamcheck_model::{Bytes, Command, Expected, Group, Id, Situation, Stream};
+use streamcheck_model::{Area, Bytes, Command, Expected, Group, Id, Situation, Stream};
 
 use super::dice::Dice;
-use super::mix::{BATCH, Mix, Move, Theme};
+use super::mix::{BATCH, Mix, Move, Theme, draw_area};
 use super::{Detour, Generator, garble};
 use crate::plan::{Act, Actor, Forecast, Plan, Planner, TIME_OF_DAY_MS};
 use crate::scenario::{MAIN, Name, Run, Scenario, Step, Word, turns};
@@ -44,11 +44,12 @@ impl<'a> Case<'a> {
     pub fn new(generator: &'a Generator<'a>, number: u64) -> Case<'a> {
         let theme = Theme::draw(generator, number / BATCH);
         let mut dice = Dice::new(generator.seed, number);
-        let mix = Mix::draw(&mut dice, generator, &theme);
+        let area = draw_area(&mut dice, generator, &theme, number);
+        let mix = Mix::draw(&mut dice, generator, &theme, area);
         let scenario = Scenario {
             protocol: Some(theme.protocol),
             node_limits: theme.node_limits,
-            events: theme.events,
+            events: area == Some(Area::Events),
             ..Scenario::default()
         };
         let detours =
@@ -102,14 +103,17 @@ impl<'a> Case<'a> {
         use Move::*;
         let chosen = self.dice.weighted(&self.mix.moves);
         // A blocked reader's key is where things should happen.
-        let awaited =
-            self.planner.model().awaited_keys().next().filter(|_| self.dice.percent(60)).cloned();
-        self.key = awaited.unwrap_or_else(|| self.dice.pick(&self.mix.keys));
+        self.key = match self.planner.model().awaited_keys().next() {
+            Some(awaited) if self.dice.percent(60) => awaited.clone(),
+            _ => self.dice.pick(&self.mix.keys),
+        };
         let groups = self.planner.model().keyspace().get(&self.key).map(Stream::groups);
         let existing = groups.and_then(|groups| self.dice.among(groups.keys())).cloned();
         let is_free = chosen == CreateGroup || self.is_odd();
-        self.group =
-            existing.filter(|_| !is_free).unwrap_or_else(|| self.dice.pick(&self.mix.groups));
+        self.group = match existing {
+            Some(group) if !is_free => group,
+            _ => self.dice.pick(&self.mix.groups),
+        };
 
         let needs_rows = matches!(chosen, ReadHistory | Ack | Pending | Claim | Autoclaim | Nack);
         let needs_group = needs_rows
@@ -133,6 +137,7 @@ impl<'a> Case<'a> {
         let lacks_rows = needs_rows && self.group().is_some_and(|group| group.pending().is_empty());
         match () {
             () if self.dice.percent(15) => chosen,
+            () if chosen == Surround && !has_entries && !is_string && self.dice.percent(50) => Add,
             () if is_string => Key,
             () if needs_group && self.group().is_none() && !is_free => CreateGroup,
             () if lacks_rows && has_news => ReadNew,
@@ -226,12 +231,9 @@ impl<'a> Case<'a> {
         let Some(forecast) = self.try_turn(std::slice::from_ref(&step)) else { return false };
         if let (Some(run), Some(Expected::Id(id))) = (step.run(), &forecast.reply) {
             self.added.push(*id);
-            self.named.extend(
-                run.bind
-                    .iter()
-                    .filter(|_| TIME_OF_DAY_MS.contains(&id.ms))
-                    .map(|name| (*id, name.clone())),
-            );
+            if TIME_OF_DAY_MS.contains(&id.ms) {
+                self.named.extend(run.bind.iter().map(|name| (*id, name.clone())));
+            }
         }
         true
     }

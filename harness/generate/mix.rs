@@ -19,7 +19,6 @@ pub struct Theme {
     pub node_limits: Option<NodeLimits>,
     /// The points that every case of the batch comes to, with the time on the clock there.
     pub barriers: Vec<(Option<Recovery>, i64)>,
-    pub events: bool,
     /// Its cases take keys that have a time to live through its recoveries.
     pub recovers_lifetimes: bool,
 }
@@ -51,10 +50,10 @@ impl Theme {
             // Rare, because the server takes seconds of real time to let the records expire.
             barriers.push((None, EPOCH_MS + dice.pick(&[30_000, 2 * DAY_MS])));
         }
-        let has = |area| server.areas.contains(area);
         Theme {
-            events: barriers.is_empty() && has(Area::Events) && dice.one_in(32),
-            recovers_lifetimes: !barriers.is_empty() && has(Area::Expiry) && dice.one_in(10),
+            recovers_lifetimes: !barriers.is_empty()
+                && server.areas.contains(Area::Expiry)
+                && dice.one_in(10),
             protocol: server.protocols[batch as usize % server.protocols.len()],
             node_limits,
             barriers,
@@ -119,7 +118,6 @@ pub struct Mix {
     pub rich_values: bool,
     pub uses_idempotency: bool,
     pub may_block: bool,
-    /// What the case tries around its streams. Most try nothing.
     pub area: Option<Area>,
     pub awaits_expiry: bool,
 }
@@ -139,43 +137,61 @@ const ODD_NAMES: [&[u8]; 12] = [
     b"a-name-that-is-longer-than-the-small-buffers-that-servers-keep-for-names",
 ];
 
-/// Of a thousand cases, so many are about each area.
-const SHARES: [(usize, Area); 9] = [
+/// Of a thousand cases, so many are about each area. Those that cost Redis most have fewest.
+const SHARES: [(usize, Area); 10] = [
     (20, Area::Watch),
     (20, Area::Expiry),
     (15, Area::Pipelines),
     (20, Area::Scripts),
-    (3, Area::Flush),
+    (12, Area::Events),
+    (2, Area::Flush),
     (4, Area::Databases),
     (3, Area::Unblock),
     (3, Area::Kill),
-    (2, Area::Reset),
+    (1, Area::Reset),
 ];
 
-fn draw_area(dice: &mut Dice, generator: &Generator, theme: &Theme) -> Option<Area> {
-    if theme.recovers_lifetimes {
+/// What the case with this number tries around its streams. Most try nothing.
+pub fn draw_area(
+    dice: &mut Dice,
+    generator: &Generator,
+    theme: &Theme,
+    number: u64,
+) -> Option<Area> {
+    const ONE_CASE_IN: u64 = 6;
+    let server = generator.server;
+    let area = if theme.recovers_lifetimes {
         return Some(Area::Expiry);
-    }
-    let shares = SHARES.map(|(share, area)| (share, Some(area)));
-    let rest = 1000 - shares.iter().map(|own| own.0).sum::<usize>();
-    let area = dice.weighted(&[&shares[..], &[(rest, None)]].concat())?;
-    // These would need a restart of their own.
-    let is_apart = !theme.barriers.is_empty() && (area == Area::Expiry || area.reaches_all_keys());
-    (generator.server.areas.contains(area) && !is_apart).then_some(area)
+    } else if server.in_order {
+        let shares = SHARES.map(|(share, area)| (share, Some(area)));
+        let rest = 1000 - shares.iter().map(|own| own.0).sum::<usize>();
+        dice.weighted(&[&shares[..], &[(rest, None)]].concat())?
+    } else if number % ONE_CASE_IN == ONE_CASE_IN - 1 {
+        // Such a server may get only some hundreds of cases, so the areas take turns.
+        let turn = (number / ONE_CASE_IN) as usize % server.areas.len().max(1);
+        server.areas.iter().nth(turn)?
+    } else {
+        return None;
+    };
+    // These would need a restart of their own, or lose their subscriber in one.
+    let is_apart = matches!(area, Area::Expiry | Area::Events) || area.reaches_all_keys();
+    (server.areas.contains(area) && (theme.barriers.is_empty() || !is_apart)).then_some(area)
 }
 
 impl Mix {
-    pub fn draw(dice: &mut Dice, generator: &Generator, theme: &Theme) -> Mix {
+    pub fn draw(dice: &mut Dice, generator: &Generator, theme: &Theme, area: Option<Area>) -> Mix {
         use Move::*;
-        let area = draw_area(dice, generator, theme);
         let has = |behaviour| usize::from(generator.server.profile.has(behaviour));
+        let percent_blocking = match area {
+            None | Some(Area::Watch | Area::Events) => 20,
+            Some(Area::Expiry | Area::Scripts | Area::Databases) => 60,
+            Some(_) => 95,
+        };
         let mut disrupts = |kind, percent| {
             usize::from(generator.disruptions.contains(kind) && dice.percent(percent))
         };
-        let (crashes, blocks) = (
-            disrupts(Disruption::Crash, 12),
-            disrupts(Disruption::Block, if area.is_some() { 60 } else { 20 }),
-        );
+        let (crashes, blocks) =
+            (disrupts(Disruption::Crash, 12), disrupts(Disruption::Block, percent_blocking));
         let wants_clock = disrupts(Disruption::Clock, 25) == 1 && generator.moves_clock();
         let (advances, uses_idempotency) = match theme.barriers.first() {
             Some((None, _)) => (false, true),
@@ -216,12 +232,14 @@ impl Mix {
             (8 * usize::from(dice.percent(5 + 35 * blocks)), Transaction),
             (10 * crashes, Crash),
             (if area.is_some() { 15 } else { 45 } * blocks, Block),
-            (60 * usize::from(area.is_some()), Surround),
+            (80 * usize::from(area.is_some_and(|area| area != Area::Events)), Surround),
             (25 * usize::from(advances), Advance),
         ]);
         moves.retain(|(weight, _)| *weight > 0);
 
-        let has_odd_names = dice.percent(8);
+        // A fault in reading odd words would end the case before it got to its area.
+        let is_plain = area.is_some() && dice.percent(75);
+        let has_odd_names = !is_plain && dice.percent(8);
         let mut names = |plain: [&'static str; 3], counts: &[usize]| {
             let mut names = plain.map(word)[..dice.pick(counts)].to_vec();
             if has_odd_names && dice.percent(60) {
@@ -236,9 +254,9 @@ impl Mix {
             consumers: names(["a", "b", "c"], &[1, 2, 2, 3]),
             moves,
             // Each of these moves takes several steps, and each step several round trips.
-            steps: dice.between(12, if area.is_some() || theme.events { 30 } else { 80 }),
-            oddity: dice.pick(&[2, 6, 6, 20]),
-            garbling: dice.pick(&[0, 0, 3, 3, 20]),
+            steps: dice.between(12, if area.is_some() { 30 } else { 80 }),
+            oddity: if is_plain { 1 } else { dice.pick(&[2, 6, 6, 20]) },
+            garbling: if is_plain { 0 } else { dice.pick(&[0, 0, 3, 3, 20]) },
             options: dice.pick(&[10, 25, 25, 50]),
             auto_ids: if uses_idempotency { 80 } else { dice.pick(&[0, 0, 0, 0, 10, 70]) },
             other_clients: dice.pick(&[0, 0, 0, 0, 0, 15]),

@@ -23,9 +23,13 @@ pub use tour::{cut_short, tour};
 use crate::plan::{Act, Capabilities, Plan, Reads, Trigger};
 use crate::scenario::Scenario;
 
+/// A set of kinds of trouble.
+pub type Disruptions = EnumSet<Disruption>;
+
 /// A kind of trouble that a check can put a server through.
 #[derive(Debug, EnumSetType, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Disruption {
     /// Consumers' connections drop.
     Crash,
@@ -42,7 +46,7 @@ pub enum Disruption {
 pub struct Generator<'a> {
     pub seed: u64,
     pub server: &'a Capabilities,
-    pub disruptions: EnumSet<Disruption>,
+    pub disruptions: Disruptions,
     pub reads: Reads,
     pub detours: &'a [Detour],
     /// The fatal bugs whose preconditions are not to be met.

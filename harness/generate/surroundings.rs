@@ -57,7 +57,13 @@ impl Case<'_> {
     /// A transaction after a watch, with a command or two in between that may spoil it.
     fn watch(&mut self) {
         let (Some(client), start) = (self.free_client(), self.length()) else { return };
-        let first = self.any_command();
+        // Each kind of write is as likely as another, however often the case has it elsewhere.
+        let writes =
+            [Move::Add, Move::Delete, Move::Trim, Move::SetLastId, Move::CreateGroup, Move::Key];
+        let first = match self.dice.pick(&writes) {
+            chosen if self.dice.percent(60) => self.command(chosen),
+            _ => self.any_command(),
+        };
         let mut watch = words!["WATCH", self.key.clone()];
         if self.dice.percent(20) {
             watch.push(self.other_key().into());
@@ -101,6 +107,9 @@ impl Case<'_> {
             (0..5, Some(deadline))
                 if self.generator.moves_clock() && self.theme.barriers.is_empty() =>
             {
+                if self.mix.awaits_expiry && self.mix.may_block && self.dice.percent(50) {
+                    self.block_reader();
+                }
                 let ms =
                     deadline.low - self.planner.now_ms() + self.dice.pick(&[-1, 1, 1, 1, 1000]);
                 if ms != 0 {
@@ -205,9 +214,17 @@ impl Case<'_> {
         self.bundle(Bundle::Script, &MAIN, commands);
     }
 
+    /// Most often a group's, which has more to lose than a plain reader.
+    fn block_reader(&mut self) {
+        if self.group().is_none() && self.dice.percent(80) {
+            self.send(MAIN, [self.on_group("CREATE"), words!["$", "MKSTREAM"]].concat());
+        }
+        self.block();
+    }
+
     fn whole_database(&mut self) {
-        if self.mix.may_block && self.dice.percent(50) {
-            self.block();
+        if self.mix.may_block && self.dice.percent(70) {
+            self.block_reader();
         }
         let (key, other) = (self.key.clone(), self.other_key());
         let words = match self.dice.below(6) {
@@ -225,7 +242,7 @@ impl Case<'_> {
         if !self.mix.may_block {
             return;
         } else if self.planner.model().blocked().next().is_none() {
-            self.block();
+            self.block_reader();
         }
         let blocked = CLIENTS.into_iter().filter(|client| self.planner.is_blocked(client));
         let Some(reader) = self.dice.among(Vec::from_iter(blocked).into_iter()) else {

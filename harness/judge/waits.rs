@@ -126,7 +126,10 @@ impl<'t> Hearing<'t> {
     /// A command of a pipeline got no reply. If it waited behind a read, any other would have done.
     pub fn blame_stalled_pipeline(&mut self, own: Act, expected: &Expected) {
         let Some(actual) = self.silence() else { return };
-        let (culprit, act) = self.resumed.filter(|_| self.is_behind()).unwrap_or((self.op, own));
+        let (culprit, act) = match self.resumed {
+            Some(read) if self.is_behind() => read,
+            _ => (self.op, own),
+        };
         let divergence = self.divergence(self.op, act, Place::Reader, Mismatch::NoReply);
         let expected = show_expected(expected, self.plan.setting.protocol);
         self.add(Divergence {

@@ -69,7 +69,8 @@ impl Hearing<'_> {
                 self.judge_op(op, at);
             }
             for &(late, _) in delays.iter().filter(|delay| delay.1 == op) {
-                let next = self.course.exchanges.get(op + 1).filter(|_| !at.clock.is_exact());
+                let next =
+                    if at.clock.is_exact() { None } else { self.course.exchanges.get(op + 1) };
                 self.judge_op(
                     late,
                     Exchange::between(
@@ -90,15 +91,25 @@ impl Hearing<'_> {
         }
     }
 
-    /// Whether a client's read has ended, so that the commands behind it may have run before this op.
+    /// Whether a client is not blocked where the plan took it to be, so that the commands behind its
+    /// read may have run before this op.
     fn is_overtaken_by_pipeline(&self) -> bool {
-        let is_apart = match &self.plan.ops[self.op].action {
-            Action::Send(send) => send.written_by().is_none(),
-            action => {
-                !matches!(action, Action::Advance { .. } | Action::Write(Bundle::Pipeline, _))
+        let op = &self.plan.ops[self.op];
+        let own = match &op.action {
+            Action::Send(send) => send.written_by().and(op.client()),
+            Action::Write(Bundle::Pipeline, _) => op.client(),
+            // On a real timer they are judged as run at any time since they were sent.
+            Action::Advance { .. }
+                if !self.server.virtual_timers
+                    && !op.act.situations.contains(Situation::KeyExpired) =>
+            {
+                return false;
             }
+            _ => None,
         };
-        is_apart && self.simulation.backlogged().any(|client| !self.blocked.contains_key(&client))
+        self.simulation
+            .backlogged()
+            .any(|client| Some(client) != own && !self.blocked.contains_key(&client))
     }
 
     fn judge_op(&mut self, index: usize, mut at: Moment) {

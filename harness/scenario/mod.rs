@@ -31,12 +31,9 @@ pub use pin::Pin;
 pub use race::{Cast, Race};
 use read::Reading;
 pub use read::parse_duration;
-pub use word::{Bindings, Piece, Word, split};
+pub use word::{Bindings, Name, Piece, Word, split};
 
 pub use crate::yaml::{Mistake, scalar};
-
-/// The name of a client or of a remembered reply.
-pub type Name = hipstr::HipStr<'static>;
 
 /// The client of a step that names none.
 pub const MAIN: Name = Name::from_static("main");

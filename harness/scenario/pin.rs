@@ -3,8 +3,7 @@
 use itertools::Itertools;
 use streamcheck_model::{Bytes, Reply};
 
-use super::Name;
-use super::word::{Bindings, Piece, Word, split};
+use super::word::{Bindings, Name, Piece, Word, split};
 use crate::text::{has_placeholder, printable, quote};
 use crate::yaml::{Mistake, Node, Scalar, double_quoted};
 

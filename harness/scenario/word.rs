@@ -8,8 +8,10 @@ use std::sync::Arc;
 use itertools::PeekingNext;
 use streamcheck_model::{Bytes, Reply, digits};
 
-use super::Name;
 use crate::text::{escape, quote};
+
+/// The name of a client or of a remembered reply.
+pub type Name = hipstr::HipStr<'static>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Word {

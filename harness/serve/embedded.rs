@@ -14,6 +14,8 @@ pub struct Embedded {
     /// The virtual time, once it has been set.
     clock_ms: Option<i64>,
     pub(super) resp3_clients: BTreeSet<ClientId>,
+    /// A rewritten log starts with a snapshot, and not with commands.
+    pub(super) rewrites_as_snapshot: bool,
     /// Replies that blocked clients have yet to collect.
     pub(super) due: BTreeMap<ClientId, Expected>,
 }
@@ -27,7 +29,8 @@ impl Embedded {
     /// An empty server that has these upstream bugs.
     pub fn imitating(profile: Profile, bugs: Bugs) -> Embedded {
         let model = Model::new(Setup { bugs, ..Setup::new(profile) });
-        Embedded { model, clock_ms: None, resp3_clients: BTreeSet::new(), due: BTreeMap::new() }
+        let (clock_ms, resp3_clients, due) = Default::default();
+        Embedded { model, clock_ms, resp3_clients, rewrites_as_snapshot: true, due }
     }
 
     pub(super) fn now_ms(&self) -> i64 {

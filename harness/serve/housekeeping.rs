@@ -1,7 +1,7 @@
 //! The commands outside the model that clients and test suites need before they get to streams.
 
 use streamcheck_model::{Bytes, ClientId, Command, Expected, NodeLimits, Protocol, Release, Reply};
-use streamcheck_model::{digits, integer, word};
+use streamcheck_model::{Recovery, Span, digits, integer, word};
 
 use super::Embedded;
 use crate::server::Backend;
@@ -54,12 +54,27 @@ impl Embedded {
                 }
                 ok
             }
+            [b"BGREWRITEAOF"] | [b"DEBUG", b"LOADAOF"] if !self.model.setup().keeps_log => {
+                Reply::error("ERR this is not available while appendonly is off")
+            }
+            [b"BGREWRITEAOF"] => {
+                match self.rewrites_as_snapshot {
+                    true => self.model.keep_log(true),
+                    false => self.model.rewrite_log(Span::exact(self.now_ms())),
+                }
+                ok
+            }
+            [b"DEBUG", b"LOADAOF"] if self.model.blocked().next().is_some() => {
+                Reply::error("ERR this is not available while a client is blocked")
+            }
+            [b"DEBUG", b"LOADAOF"] => {
+                self.model.recover(Recovery::Aof, Span::exact(self.now_ms()));
+                ok
+            }
             [b"CONFIG", b"GET", pattern] => self.settings(pattern).to_reply(self.protocol(client)),
             [b"CONFIG", b"SET", name, value] => match self.configure(name, value) {
                 Some(()) => ok,
-                None => {
-                    Reply::error("ERR only the stream-node-max settings can be set, to a number")
-                }
+                None => Reply::error("ERR that setting or value is not supported"),
             },
             _ => return None,
         })
@@ -113,17 +128,35 @@ impl Embedded {
         let matches = |name: &[u8]| {
             pattern.strip_suffix(b"*").map_or(pattern == name, |start| name.starts_with(start))
         };
-        let found = limits.settings().into_iter().filter(|(name, _)| matches(name.as_bytes()));
-        Expected::Record(found.map(|(name, value)| (name, Expected::Bulk(digits(value)))).collect())
+        let flag = |is_on| word(if is_on { "yes" } else { "no" });
+        let of_log = [
+            ("appendonly", flag(self.model.setup().keeps_log)),
+            ("aof-use-rdb-preamble", flag(self.rewrites_as_snapshot)),
+            ("appendfsync", word("always")),
+        ];
+        let all =
+            limits.settings().map(|(name, value)| (name, digits(value))).into_iter().chain(of_log);
+        let found = all.filter(|(name, _)| matches(name.as_bytes()));
+        Expected::Record(found.map(|(name, value)| (name, Expected::Bulk(value))).collect())
     }
 
     fn configure(&mut self, name: &[u8], value: &[u8]) -> Option<()> {
-        let (limits, value) = (self.node_limits(), integer(value)?.try_into().ok()?);
-        self.set_node_limits(match name {
-            b"STREAM-NODE-MAX-ENTRIES" => NodeLimits { entries: value, ..limits },
-            b"STREAM-NODE-MAX-BYTES" => NodeLimits { bytes: value, ..limits },
+        let (limits, size) = (self.node_limits(), || integer(value)?.try_into().ok());
+        match (name, value) {
+            (b"STREAM-NODE-MAX-ENTRIES", _) => {
+                _ = self.set_node_limits(NodeLimits { entries: size()?, ..limits })
+            }
+            (b"STREAM-NODE-MAX-BYTES", _) => {
+                _ = self.set_node_limits(NodeLimits { bytes: size()?, ..limits })
+            }
+            (b"APPENDONLY", b"YES") if self.model.setup().keeps_log => {}
+            (b"APPENDONLY", b"YES" | b"NO") => self.model.keep_log(value == b"YES"),
+            (b"AOF-USE-RDB-PREAMBLE", b"YES" | b"NO") => {
+                self.rewrites_as_snapshot = value == b"YES"
+            }
+            (b"APPENDFSYNC", b"ALWAYS") => {}
             _ => return None,
-        });
+        }
         Some(())
     }
 }

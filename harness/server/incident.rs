@@ -47,7 +47,15 @@ impl Incidents {
     /// Each exit counts. A command that fails again in the same way is no news.
     pub fn add(&self, incident: Incident) {
         let mut waiting = self.0.waiting();
-        if matches!(incident, Incident::Exited { .. }) || !waiting.contains(&incident) {
+        // How much of a garbled reply is quoted depends on how much of it had arrived.
+        let garbled = |one: &Incident| match one {
+            Incident::Broke { command, cause: Break::Malformed(_) } => Some(command.clone()),
+            _ => None,
+        };
+        let is_same = |old: &Incident| {
+            *old == incident || garbled(old).is_some_and(|own| Some(own) == garbled(&incident))
+        };
+        if matches!(incident, Incident::Exited { .. }) || !waiting.iter().any(is_same) {
             waiting.push(incident);
         }
     }

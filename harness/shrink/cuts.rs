@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use streamcheck_model::syntax::{Keyword, Role};
-use streamcheck_model::{NodeLimits, Protocol, digits};
+use streamcheck_model::{NodeLimits, Protocol, Situation, digits};
 
 use super::edits::Candidates;
-use crate::plan::Capabilities;
+use crate::plan::{Capabilities, Plan, Reads};
 use crate::scenario::{MAIN, Name, Run, Scenario, Step, Word};
 
 pub fn settings<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'a> {
@@ -29,6 +29,27 @@ pub fn settings<'a>(scenario: &'a Scenario, _: &'a Capabilities) -> Candidates<'
         .into_iter()
         .chain(with_limits),
     )
+}
+
+/// BLOCK, from all the reads that find something at once. Each would cost a round trip of its own.
+pub fn needless_waits<'a>(scenario: &'a Scenario, server: &'a Capabilities) -> Candidates<'a> {
+    let without = || {
+        let (plan, mut steps) =
+            (Plan::new(scenario, server, Reads::AroundLast(None)).ok()?, scenario.steps.clone());
+        for op in plan
+            .ops
+            .iter()
+            .filter(|op| op.may_block() && !op.act.situations.contains(Situation::Blocked))
+        {
+            let run = &op.send()?.run;
+            let (plain, mut words) = (run.plain_words(), run.words.to_vec());
+            let block = run.command.read(&plain).option(Keyword::Block)?;
+            words.drain(block.at..block.end());
+            steps[op.origin] = Step::Run(run.reworded(words)?);
+        }
+        Some(scenario.with_steps(steps))
+    };
+    Box::new(std::iter::once_with(without).flatten())
 }
 
 /// The last step alone; all moves of the clock; all steps that cannot write; then everything about one key, group,

@@ -25,8 +25,9 @@ pub use widen::widened;
 
 type Pass = for<'a> fn(&'a Scenario, &'a Capabilities) -> Candidates<'a>;
 
-const PASSES: [Pass; 14] = [
+const PASSES: [Pass; 15] = [
     cuts::settings,
+    cuts::needless_waits,
     cuts::whole_names,
     cuts::chunks,
     cuts::pairs,

@@ -161,3 +161,24 @@ fn record_pins_each_command_of_a_pipeline() {
     folder.run(&format!("record --target {url} a.yaml")).expect(0, "3 expectations added");
     assert!(folder.read("a.yaml").contains("      - run: XLEN s\n        expect: 1\n"));
 }
+
+/// The plan imitates a bug that this server has not, and so expects the read to block.
+#[test]
+fn a_pipeline_that_goes_on_sooner_than_planned_is_no_fault() {
+    let folder = Folder::new();
+    let steps = "\
+steps:
+  - XADD s 1-0 f v
+  - XGROUP CREATE s g 0
+  - XREADGROUP GROUP g a STREAMS s >
+  - client: c1
+    pipeline:
+      - XREADGROUP GROUP g a BLOCK 5 STREAMS s 18446744073709551615-18446744073709551615
+      - XCLAIM s g b 0 1-0
+  - advance: 6ms
+";
+    folder.write("a.yaml", steps);
+    let file = ScenarioFile::open(folder.0.path().join("a.yaml"));
+    let report = session(Embedded::default).replay([file]).unwrap();
+    assert!(report.findings.is_empty(), "{report}");
+}

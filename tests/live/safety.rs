@@ -99,7 +99,7 @@ pub fn a_spawned_server_does_not_outlive_the_harness() {
         .stdout(Stdio::null())
         .spawn()
         .unwrap();
-    eventually(|| folder.0.path().join("streamcheck-out").exists());
+    eventually(|| std::fs::read(folder.0.path().join("pid")).is_ok_and(|pid| pid.ends_with(b"\n")));
     let server = Pid::from_raw(folder.read("pid").trim().parse().unwrap()).unwrap();
     assert!(test_kill_process(server).is_ok());
     check.kill().and_then(|()| check.wait()).unwrap();

@@ -20,7 +20,7 @@ pub fn the_clock_is_virtual_and_every_recovery_runs() {
     let text = Folder::new()
         .run(&format!("replay --spawn redis-server '{scenarios}/clock' '{scenarios}/recovery'"))
         .expect(0, "Conforms");
-    assert!(!text.contains("skipped") && !text.contains("real clock"), "{text}");
+    assert!(text.contains("skipped nothing") && !text.contains("real clock"), "{text}");
 }
 
 pub fn another_lines_profile_is_told_apart() {

@@ -6,7 +6,7 @@ port=${PORT:-7399}
 "$1" serve --port "$port" --profile redis-7.0 --upstream-bugs &
 trap 'kill $!' EXIT
 
-# These need LPUSH, SADD, command statistics and RESTORE. The tags below leave out DEBUG and replication.
+# These need LPUSH, SADD, command statistics and RESTORE. The tags below leave out replication.
 skips=()
 for name in \
   "XREAD: XADD + DEL + LPUSH should not awake client" \
@@ -17,4 +17,4 @@ for name in \
 done
 cd "$2"
 tclsh tests/test_helper.tcl --host 127.0.0.1 --port "$port" --singledb --ignore-encoding --ignore-digest --durable \
-  --single unit/type/stream --single unit/type/stream-cgroups --tags "-needs:debug -needs:repl" "${skips[@]}"
+  --single unit/type/stream --single unit/type/stream-cgroups --tags "-needs:repl" "${skips[@]}"

@@ -112,6 +112,14 @@ impl Model {
         self.logged_from.streams_mut().for_each(Stream::reload);
     }
 
+    /// Rewrites the log as commands. What the server holds stays as it is until the log is replayed.
+    pub fn rewrite_log(&mut self, now: Span) {
+        let mut restarted = self.clone();
+        restarted.recover(Recovery::AofRewrite, now);
+        self.keep_log(true);
+        self.logged_from = restarted.keys;
+    }
+
     fn replay_log(&mut self, recovery: Recovery, now: Span) {
         let (mut keys, mut trace): (Keyspace, _) = (self.logged_from.clone(), Trace::default());
         for logged in self.trace.log.iter() {
