@@ -251,7 +251,9 @@ impl<'a> Case<'a> {
     }
 
     pub fn allows(&self, forecast: &Forecast) -> bool {
-        let is_barrier = forecast.situations.contains(Situation::Expired);
+        // Only a whole batch is worth the seconds that a server takes to sweep its records.
+        let is_barrier =
+            forecast.situations.contains(Situation::Expired) && !self.theme.barriers.is_empty();
         // A server may have more than its profile, so such a step could show nothing.
         !forecast.is_undecidable
             && !forecast.situations.contains(Situation::BeyondProfile)

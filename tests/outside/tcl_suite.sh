@@ -6,12 +6,14 @@ port=${PORT:-7399}
 "$1" serve --port "$port" --profile redis-7.0 --upstream-bugs &
 trap 'kill $!' EXIT
 
-# These need LPUSH, SADD, command statistics and RESTORE. The tags below leave out replication.
+# These need LPUSH, SADD, command statistics, a reload of the log under a blocked reader, and RESTORE.
+# The tag below leaves out replication.
 skips=()
 for name in \
   "XREAD: XADD + DEL + LPUSH should not awake client" \
   "Blocking XREADGROUP: key type changed with transaction" \
   "XGROUP DESTROY should unblock XREADGROUP with -NOGROUP" \
+  "Consumer without PEL is present in AOF after AOFRW" \
   "Loading from legacy (Redis <= v6.2.x, rdb_ver < 10) persistence"; do
   skips+=(--skiptest "$name")
 done
