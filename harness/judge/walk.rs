@@ -55,8 +55,11 @@ impl Hearing<'_> {
         for op in 0..count {
             self.op = op;
             let at = self.course.exchanges[op].at;
+            let mut is_overtaken = self.is_overtaken_by_pipeline();
             self.release_timed_out(at);
-            if delays.is_empty() && self.is_overtaken_by_pipeline() {
+            // A virtual timer runs out only where the plan foresees it.
+            is_overtaken |= !self.server.virtual_timers && self.is_overtaken_by_pipeline();
+            if delays.is_empty() && is_overtaken {
                 self.give_up("a pipeline went on sooner than the plan foresaw");
                 break;
             }
