@@ -124,7 +124,8 @@ pub fn attempt<'a>(job: &mut Job<'a>, part: impl FnOnce(&mut Job<'a>) -> Halted<
         Ok(()) => return,
     };
     if let Halt::Down(cause, suspects) = &halt {
-        Found::stayed_down(cause, suspects)
+        let latest = Vec::from_iter(job.lab.latest.iter().map(|trial| trial.scenario.clone()));
+        Found::stayed_down(cause, if suspects.is_empty() { &latest } else { suspects })
             .into_iter()
             .for_each(|found| campaign.record(job.own_purpose(), found));
     }

@@ -26,6 +26,8 @@ pub struct Lab<'b> {
     pub is_alone: bool,
     /// The faults that need not be seen again, so that a silence of theirs is not waited out.
     pub known: Arc<[Signature]>,
+    /// What it ran last, which is all there is to suspect if a target goes down between runs.
+    pub latest: Vec<Arc<Trial>>,
     /// Ends the run in hand.
     pub stop: &'b AtomicBool,
 }
@@ -40,6 +42,7 @@ impl<'b> Lab<'b> {
             assumed: build.capabilities.profile.bugs(),
             is_alone: false,
             known: Arc::default(),
+            latest: Vec::new(),
             stop: &build.stop,
         })
     }
@@ -119,7 +122,11 @@ impl<'b> Lab<'b> {
                 })),
                 None => Err(Box::new((scenario, plan))),
             });
-        Ok(trials.collect())
+        let trials = trials.collect_vec();
+        if build.capabilities.is_borrowed && trials.iter().any(|ran| ran.is_ok()) {
+            self.latest = trials.iter().flatten().cloned().collect();
+        }
+        Ok(trials)
     }
 
     /// A trial for each case, however often the server breaks.

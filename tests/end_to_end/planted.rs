@@ -47,14 +47,20 @@ fn a_finding_replays_and_has_no_step_to_spare() {
         let faulty = planted(plant);
         let report = faulty.check(&Search { fail_fast: true, ..cases(99, 20_000) }).unwrap();
         let scenario: Scenario = report.findings[0].yaml.parse().unwrap();
-        let fails = |session: &Session, scenario: &Scenario| {
-            session.replay([Ok(scenario.clone().into())]).unwrap().failures().count() > 0
+        let failures = |session: &Session, scenario: &Scenario| {
+            let replayed = session.replay([Ok(scenario.clone().into())]).unwrap();
+            replayed.failures().map(|finding| finding.name.clone()).collect_vec()
         };
-        assert!(fails(&faulty, &scenario) && !fails(&sound, &scenario), "{scenario:?}");
+        let shown = failures(&faulty, &scenario);
+        assert!(!shown.is_empty() && failures(&sound, &scenario).is_empty(), "{scenario:?}");
         for index in 0..scenario.steps.len() - 1 {
             let mut shorter = scenario.clone();
             shorter.steps.remove(index);
-            assert!(!fails(&faulty, &shorter), "step {index} is not needed: {scenario:?}");
+            // The same plant may show in another way there, which is another finding.
+            assert!(
+                !failures(&faulty, &shorter).contains(&shown[0]),
+                "step {index} is not needed: {scenario:?}"
+            );
         }
     }
 }
