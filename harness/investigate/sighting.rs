@@ -146,7 +146,10 @@ impl Sighting {
         {
             return true;
         }
-        let is_possible = self.trial.plan.ops.iter().any(Op::may_block);
+        // What one of the profile's own bugs predicts exactly needs no other explanation.
+        let is_predicted =
+            self.divergence.bug.is_some_and(|bug| self.trial.server.profile.bugs().contains(bug));
+        let is_possible = !is_predicted && self.trial.plan.ops.iter().any(Op::may_block);
         is_possible
             && is_explained_by_lateness(
                 &self.trial,

@@ -24,6 +24,7 @@ use crate::text::{printable, show};
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a server may listen on other ports only. A proxy starts the server behind it first.
 const WRONG_PORT_TIME: Duration = Duration::from_secs(3);
+const DAEMON_TIME: Duration = Duration::from_secs(1);
 const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(60);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -108,6 +109,12 @@ impl Instance {
             true => Err("interrupted".into()),
             false => Err(format!("it did not answer on port {port} in {START_TIMEOUT:?}")),
         })?;
+        // A daemon may answer before the program that started it has left.
+        if process.has_strays()
+            && stop.watch(DAEMON_TIME, || process.is_gone().then_some(())).is_some()
+        {
+            return Err("it ended as it started".into());
+        }
         process.note_ready();
         Ok(())
     }

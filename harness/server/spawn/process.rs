@@ -123,6 +123,10 @@ impl Process {
         groups.filter(|&group| group != self.pid()).unique().collect()
     }
 
+    pub fn has_strays(&self) -> bool {
+        !self.strays().is_empty()
+    }
+
     pub fn note_ready(&mut self) {
         self.fate = Fate::Serving;
         self.strays().into_iter().for_each(|group| self.entrust(group));
