@@ -73,9 +73,12 @@ impl<'b> Lab<'b> {
             let trial = Trial { server, scenario, plan: plan.clone(), history };
             let is_known = |one: &Divergence| is_known(&known, one);
             let verdict = judge_with_upstream_bugs(&trial, assumed, Bugs::empty(), is_known);
-            verdict.divergences.last().is_some_and(|last| {
-                last.ends_case && (last.mismatch != Mismatch::NoReply || is_known(last))
-            })
+            let is_given_up = verdict.undecided.is_some()
+                && verdict.acts.len() < trial.history.course().exchanges.len();
+            is_given_up
+                || verdict.divergences.last().is_some_and(|last| {
+                    last.ends_case && (last.mismatch != Mismatch::NoReply || is_known(last))
+                })
         };
         work(&mut Runner { server: self.server(), stop, pace, is_foregone: &is_foregone })
     }

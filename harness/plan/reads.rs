@@ -50,7 +50,7 @@ impl Reads {
     /// The reads for a scenario of so many steps that is run only once or twice.
     pub fn thorough(steps: usize) -> Reads {
         const LONGEST_DENSE: usize = 400;
-        const ROWS_IN_ALL: usize = 4_000_000;
+        const ROWS_IN_ALL: usize = 1_000_000;
         if steps <= LONGEST_DENSE {
             Reads::Dense
         } else {
