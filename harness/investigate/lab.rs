@@ -73,8 +73,10 @@ impl<'b> Lab<'b> {
             let trial = Trial { server, scenario, plan: plan.clone(), history };
             let is_known = |one: &Divergence| is_known(&known, one);
             let verdict = judge_with_upstream_bugs(&trial, assumed, Bugs::empty(), is_known);
-            let is_given_up = verdict.undecided.is_some()
-                && verdict.acts.len() < trial.history.course().exchanges.len();
+            // Only passing time can make a reader due that is not due yet.
+            let awaits_timer = verdict.acts.len() == trial.history.course().exchanges.len()
+                && verdict.acts.last().is_some_and(|act| act.actor == Actor::Advance);
+            let is_given_up = verdict.undecided.is_some() && !awaits_timer;
             is_given_up
                 || verdict.divergences.last().is_some_and(|last| {
                     last.ends_case && (last.mismatch != Mismatch::NoReply || is_known(last))
