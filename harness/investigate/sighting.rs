@@ -1,5 +1,6 @@
 //! One divergence in one trial.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -118,10 +119,12 @@ impl Sighting {
     /// Whether a second trial has the same reply wrong, or wrong state by then that could explain it.
     pub fn is_accounted_for_by(&self, trial: &Trial, verdict: &Verdict) -> bool {
         let (step, own) = (self.step(), &self.divergence);
-        // A bug that the model was imitating already is no reason for a difference from the model.
+        // An upstream bug is a reason only if imitating it does away with the divergence.
+        let outlasts_bugs = LazyCell::new(|| {
+            judge(&self.trial, verdict.bugs).divergences.iter().any(|one| one.site() == own.site())
+        });
         let is_imitated = |other: &&Divergence| {
-            other.bug != own.bug
-                && other.bug.is_some_and(|bug| !bug.is_fatal() && self.bugs.contains(bug))
+            other.bug != own.bug && other.bug.is_some_and(|bug| !bug.is_fatal()) && *outlasts_bugs
         };
         verdict.divergences.iter().filter(|other| !is_imitated(other)).any(|other| {
             let at = trial.plan.ops[other.seen_at].step;
