@@ -6,7 +6,7 @@ steps:
   - XREADGROUP GROUP g a STREAMS s >
   - run: XADD s MAXLEN 1 2-0 f v
     expect: 2-0
-  - run: XCLAIM s g a 0 1-0
+  - run: XCLAIM s g a 3600000 1-0
     expect: []
   - run: XPENDING s g - + 10
     expect: []
